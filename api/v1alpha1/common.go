@@ -1,0 +1,31 @@
+package v1alpha1
+
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+// Condition types.
+const (
+	// ConditionReady says that the configuration is usable. The operator writes it.
+	ConditionReady = "Ready"
+	// ConditionReachable says that the backend answers. The serving pods write it.
+	ConditionReachable = "Reachable"
+)
+
+// RetryAnnotation, when its value changes, lets a rejected password be tried once more.
+const RetryAnnotation = "triagemcp.dev/retry"
+
+// SecretRef names a Secret in the resource's own namespace.
+type SecretRef struct {
+	// Name of the Secret.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=253
+	Name string `json:"name"`
+}
+
+// Status is what every kind reports.
+type Status struct {
+	// Conditions holds Ready (the configuration is usable) and Reachable (the backend answers).
+	// +listType=map
+	// +listMapKey=type
+	// +optional
+	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}

@@ -1,0 +1,5 @@
+package tools
+
+func crossSystemTools() []*Tool {
+	return nil
+}

@@ -1,0 +1,5 @@
+package tools
+
+func ibmiTools() []*Tool {
+	return nil
+}

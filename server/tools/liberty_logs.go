@@ -1,0 +1,5 @@
+package tools
+
+func libertyLogTools() []*Tool {
+	return nil
+}

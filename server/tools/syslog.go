@@ -1,0 +1,5 @@
+package tools
+
+func syslogTools() []*Tool {
+	return nil
+}
