@@ -1,0 +1,338 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: triagetargets.triagemcp.dev
+spec:
+  group: triagemcp.dev
+  names:
+    categories:
+    - triage
+    kind: TriageTarget
+    listKind: TriageTargetList
+    plural: triagetargets
+    singular: triagetarget
+  scope: Namespaced
+  versions:
+  - additionalPrinterColumns:
+    - jsonPath: .spec.host
+      name: Host
+      type: string
+    - jsonPath: .spec.application
+      name: Application
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Reachable")].status
+      name: Reachable
+      type: string
+    - jsonPath: .status.conditions[?(@.status=="False")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: TriageTarget is one Liberty or WebSphere server, reached over
+          SSH.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: TriageTargetSpec says how to reach a server and where its
+              files are.
+            properties:
+              application:
+                description: Application is the server's name.
+                maxLength: 255
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: must be the server's name, not a path
+                  rule: '!self.contains(''/'') && self != ''.'' && self != ''..'''
+              dependencies:
+                description: Dependencies are host:port pairs to probe beyond those
+                  found in the configuration.
+                items:
+                  maxLength: 261
+                  type: string
+                maxItems: 64
+                type: array
+                x-kubernetes-validations:
+                - message: each must be host:port
+                  rule: self.all(d, d.matches('^[^ /]+:[0-9]{1,5}$'))
+              deploymentDirectory:
+                description: DeploymentDirectory holds the server's directory, such
+                  as /opt/wlp/usr/servers.
+                maxLength: 4096
+                type: string
+                x-kubernetes-validations:
+                - message: must be an absolute path, such as /opt/wlp/usr/servers
+                  rule: self.startsWith('/')
+              extraDirectories:
+                description: ExtraDirectories may be read in addition to Liberty's
+                  own.
+                items:
+                  maxLength: 4096
+                  type: string
+                maxItems: 32
+                type: array
+                x-kubernetes-validations:
+                - message: each must be an absolute path
+                  rule: self.all(d, d.startsWith('/'))
+              health:
+                description: Health overrides the health endpoint found in the server's
+                  configuration.
+                properties:
+                  port:
+                    description: Port is the HTTP or HTTPS port.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  uri:
+                    description: URI is a path, such as /health.
+                    maxLength: 2048
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a path that starts with /, such as /health
+                      rule: self.startsWith('/')
+                type: object
+              host:
+                description: Host is a DNS name or an IP address.
+                maxLength: 253
+                minLength: 1
+                type: string
+                x-kubernetes-validations:
+                - message: must be a DNS name or an IP address, without a scheme,
+                    user or port
+                  rule: self.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*$') || self.matches('^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
+              hostKey:
+                description: HostKey is the host's public key, such as "ssh-ed25519
+                  AAAA...". Without it or known_hosts, the first key seen is pinned.
+                maxLength: 16384
+                type: string
+              jumpHost:
+                description: JumpHost is a bastion to connect through.
+                properties:
+                  host:
+                    description: Host is a DNS name or an IP address.
+                    maxLength: 253
+                    minLength: 1
+                    type: string
+                    x-kubernetes-validations:
+                    - message: must be a DNS name or an IP address, without a scheme,
+                        user or port
+                      rule: self.matches('^[A-Za-z0-9_][A-Za-z0-9_.-]*$') || self.matches('^[0-9A-Fa-f.]*:[0-9A-Fa-f.]*:[0-9A-Fa-f:.]*$')
+                  hostKey:
+                    description: HostKey is the host's public key, such as "ssh-ed25519
+                      AAAA...". Without it or known_hosts, the first key seen is pinned.
+                    maxLength: 16384
+                    type: string
+                  port:
+                    default: 22
+                    description: Port is the SSH port.
+                    format: int32
+                    maximum: 65535
+                    minimum: 1
+                    type: integer
+                  secretRef:
+                    description: SecretRef names a Secret with ssh-privatekey or password,
+                      and optionally passphrase, ssh-certificate and known_hosts.
+                    properties:
+                      name:
+                        description: Name of the Secret.
+                        maxLength: 253
+                        minLength: 1
+                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                        type: string
+                    required:
+                    - name
+                    type: object
+                  user:
+                    description: User is the login name.
+                    maxLength: 256
+                    minLength: 1
+                    type: string
+                required:
+                - host
+                - secretRef
+                - user
+                type: object
+              port:
+                default: 22
+                description: Port is the SSH port.
+                format: int32
+                maximum: 65535
+                minimum: 1
+                type: integer
+              probeAllowList:
+                description: ProbeAllowList narrows the hosts that a caller may ask
+                  check_connectivity to probe, such as "*.corp.example".
+                items:
+                  maxLength: 261
+                  minLength: 1
+                  type: string
+                maxItems: 64
+                type: array
+              related:
+                description: Related names the logs and databases that triage looks
+                  at. Without it they are matched by host name.
+                properties:
+                  ibmiSources:
+                    description: IBMiSources are names of IBMiSources.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 16
+                    type: array
+                  syslogSources:
+                    description: SyslogSources are source names within any SyslogRoot.
+                    items:
+                      maxLength: 253
+                      type: string
+                    maxItems: 64
+                    type: array
+                type: object
+              secretRef:
+                description: SecretRef names a Secret with ssh-privatekey or password,
+                  and optionally passphrase, ssh-certificate and known_hosts.
+                properties:
+                  name:
+                    description: Name of the Secret.
+                    maxLength: 253
+                    minLength: 1
+                    pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                    type: string
+                required:
+                - name
+                type: object
+              timeZone:
+                description: TimeZone is an IANA zone for log stamps that name none.
+                  The default is the host's.
+                maxLength: 64
+                type: string
+              user:
+                description: User is the login name.
+                maxLength: 256
+                minLength: 1
+                type: string
+            required:
+            - application
+            - deploymentDirectory
+            - host
+            - secretRef
+            - user
+            type: object
+          status:
+            description: TriageTargetStatus adds the pinned host keys.
+            properties:
+              conditions:
+                description: Conditions holds Ready (the configuration is usable)
+                  and Reachable (the backend answers).
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              pinnedHostKeys:
+                description: PinnedHostKeys are the first keys seen for hosts that
+                  declare none.
+                items:
+                  description: PinnedHostKey is the key that a host must present.
+                  properties:
+                    address:
+                      description: Address is host:port.
+                      type: string
+                    key:
+                      description: Key is the public key, as in known_hosts.
+                      type: string
+                  required:
+                  - address
+                  - key
+                  type: object
+                type: array
+                x-kubernetes-list-map-keys:
+                - address
+                x-kubernetes-list-type: map
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}
