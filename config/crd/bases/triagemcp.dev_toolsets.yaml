@@ -16,7 +16,20 @@ spec:
     singular: toolset
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.source
+      name: Source
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: ToolSet defines SQL tools, and a narrower view served at /mcp/<name>.
@@ -48,7 +61,10 @@ spec:
                 description: Include adds built-in tools, or tools that another ToolSet
                   defines, by name or glob. It grants nothing.
                 items:
+                  maxLength: 128
+                  minLength: 1
                   type: string
+                maxItems: 2000
                 type: array
               selector:
                 description: Selector picks the targets, roots and sources that this
@@ -99,6 +115,8 @@ spec:
                 x-kubernetes-map-type: atomic
               source:
                 description: Source names the IBMiSource that the tools run on.
+                maxLength: 253
+                minLength: 1
                 type: string
               title:
                 description: Title is a short name for people.
@@ -107,19 +125,217 @@ spec:
                 additionalProperties:
                   description: SQLTool is one statement that an agent can run.
                   properties:
+                    annotations:
+                      description: Annotations are shown to MCP clients. Other keys
+                        are accepted and not shown.
+                      properties:
+                        category:
+                          description: Category is a note for people.
+                          type: string
+                        destructiveHint:
+                          description: DestructiveHint says that the tool may destroy
+                            data. The default is true for a tool that writes.
+                          type: boolean
+                        domain:
+                          description: Domain is a note for people.
+                          type: string
+                        idempotentHint:
+                          description: IdempotentHint says that a second call changes
+                            nothing more. The default is false for a tool that writes.
+                          type: boolean
+                        openWorldHint:
+                          description: OpenWorldHint says that the tool reaches beyond
+                            the database.
+                          type: boolean
+                        readOnlyHint:
+                          description: ReadOnlyHint says that the tool changes nothing.
+                            The default follows security.readOnly.
+                          type: boolean
+                        title:
+                          description: Title is the tool's name for people. The default
+                            is made from its name.
+                          type: string
+                      type: object
+                      x-kubernetes-preserve-unknown-fields: true
+                    category:
+                      description: Category is a note for people.
+                      type: string
                     description:
                       description: Description tells the agent what the tool answers.
+                      minLength: 1
                       type: string
+                    destructiveHint:
+                      description: DestructiveHint says that the tool may destroy
+                        data. The default is true for a tool that writes.
+                      type: boolean
+                    domain:
+                      description: Domain is a note for people.
+                      type: string
+                    enabled:
+                      description: Enabled false keeps the tool from being checked
+                        or served.
+                      type: boolean
+                    fetchAllRows:
+                      description: FetchAllRows returns up to 30,000 rows, unless
+                        rowsToFetch is set.
+                      type: boolean
+                    idempotentHint:
+                      description: IdempotentHint says that a second call changes
+                        nothing more. The default is false for a tool that writes.
+                      type: boolean
+                    maxDisplayRows:
+                      description: MaxDisplayRows is the most rows in a markdown response's
+                        table. The default is 100.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    metadata:
+                      description: Metadata holds free-form notes for people.
+                      x-kubernetes-preserve-unknown-fields: true
+                    openWorldHint:
+                      description: OpenWorldHint says that the tool reaches beyond
+                        the database.
+                      type: boolean
+                    parameters:
+                      description: Parameters are the tool's arguments.
+                      items:
+                        description: SQLParameter is one argument of a tool.
+                        properties:
+                          default:
+                            description: Default is used when the argument is left
+                              out, which makes it optional.
+                            x-kubernetes-preserve-unknown-fields: true
+                          description:
+                            description: Description tells the agent what to pass.
+                            type: string
+                          enum:
+                            description: Enum lists the only values allowed.
+                            items:
+                              x-kubernetes-preserve-unknown-fields: true
+                            type: array
+                          itemType:
+                            description: ItemType is the type of an array's items.
+                              The default is string.
+                            enum:
+                            - string
+                            - integer
+                            - float
+                            - boolean
+                            type: string
+                          max:
+                            description: Max is the greatest number allowed.
+                            type: number
+                          maxLength:
+                            description: MaxLength is the most characters of a string,
+                              or items of an array.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          min:
+                            description: Min is the least number allowed.
+                            type: number
+                          minLength:
+                            description: MinLength is the fewest characters of a string,
+                              or items of an array.
+                            format: int32
+                            minimum: 0
+                            type: integer
+                          name:
+                            description: Name is the argument's name, and :name in
+                              the statement.
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          pattern:
+                            description: Pattern is a JavaScript regular expression
+                              that must match somewhere in a string.
+                            type: string
+                          required:
+                            description: Required false lets an argument without a
+                              default be left out; the empty string is then bound.
+                            type: boolean
+                          type:
+                            description: Type is the argument's type.
+                            enum:
+                            - string
+                            - integer
+                            - float
+                            - boolean
+                            - array
+                            type: string
+                        required:
+                        - name
+                        - type
+                        type: object
+                      maxItems: 200
+                      type: array
+                      x-kubernetes-list-map-keys:
+                      - name
+                      x-kubernetes-list-type: map
+                    readOnlyHint:
+                      description: ReadOnlyHint says that the tool changes nothing.
+                        The default follows security.readOnly.
+                      type: boolean
+                    responseFormat:
+                      description: ResponseFormat is the form of the text block. The
+                        default is json.
+                      enum:
+                      - json
+                      - markdown
+                      type: string
+                    rowsToFetch:
+                      description: RowsToFetch is the most rows returned. The default
+                        is 100.
+                      format: int32
+                      minimum: 1
+                      type: integer
+                    security:
+                      description: Security says what the statement may do.
+                      properties:
+                        forbiddenKeywords:
+                          description: ForbiddenKeywords are words that the statement
+                            must not hold outside literals and comments.
+                          items:
+                            type: string
+                          type: array
+                        maxQueryLength:
+                          description: MaxQueryLength is the most characters in the
+                            statement. The default is 10,000.
+                          format: int32
+                          minimum: 1
+                          type: integer
+                        readOnly:
+                          description: ReadOnly false lets the statement write, if
+                            the source has allowWrites. The default is true.
+                          type: boolean
+                      type: object
                     statement:
-                      description: Statement is the SQL, with :name for each parameter.
+                      description: Statement is the SQL, with :name for each parameter,
+                        or ? for each in order.
+                      type: string
+                    tableFormat:
+                      description: TableFormat is the style of a markdown response's
+                        table. The default is markdown.
+                      enum:
+                      - markdown
+                      - ascii
+                      - grid
+                      - compact
                       type: string
                   required:
                   - description
                   type: object
+                  x-kubernetes-validations:
+                  - message: statement is required unless enabled is false
+                    rule: has(self.statement) || (has(self.enabled) && !self.enabled)
                 description: Tools are SQL tools by name, in IBM's YAML tool schema
                   less "source".
+                maxProperties: 2000
                 type: object
             type: object
+            x-kubernetes-validations:
+            - message: source is required when there are tools
+              rule: '!has(self.tools) || size(self.tools) == 0 || has(self.source)'
           status:
             description: Status is what every kind reports.
             properties:

@@ -16,7 +16,23 @@ spec:
     singular: ibmisource
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.host
+      name: Host
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Reachable")].status
+      name: Reachable
+      type: string
+    - jsonPath: .status.conditions[?(@.status=="False")].reason
+      name: Reason
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: IBMiSource is one Db2 for i system, reached through Mapepire.
@@ -53,14 +69,56 @@ spec:
               allowWrites:
                 description: AllowWrites allows tools that have readOnly false.
                 type: boolean
+              allowedRoutines:
+                description: AllowedRoutines are functions that read-only SQL may
+                  call beyond those known to be harmless, as SCHEMA.NAME or NAME.
+                items:
+                  maxLength: 261
+                  minLength: 1
+                  type: string
+                maxItems: 500
+                type: array
               host:
-                description: Host is a DNS name or an IP address.
+                description: Host is a DNS name or an IP address, without a port.
+                maxLength: 253
+                pattern: ^([A-Za-z0-9_][A-Za-z0-9._-]*|[0-9A-Fa-f]*:[0-9A-Fa-f]*:[0-9A-Fa-f:.]*)$
                 type: string
+              jdbcOptions:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: JDBCOptions are properties of the JTOpen driver, such
+                  as naming or libraries. A list is joined with commas.
+                maxProperties: 100
+                type: object
+              pool:
+                description: Pool bounds the connections that each serving process
+                  opens.
+                properties:
+                  idleTimeout:
+                    description: IdleTimeout closes a connection that has gone unused
+                      this long. The default is 5m, and 0s keeps them.
+                    pattern: ^(0|([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h)){1,4})$
+                    type: string
+                  maxSize:
+                    description: MaxSize is the most connections open at once. The
+                      default is 10.
+                    format: int32
+                    maximum: 1000
+                    minimum: 1
+                    type: integer
+                type: object
               port:
                 default: 8076
                 description: Port is Mapepire's port.
                 format: int32
+                maximum: 65535
+                minimum: 1
                 type: integer
+              queryTimeout:
+                description: QueryTimeout bounds one statement, such as 2m. The default
+                  is 30s, and 0s sets no bound.
+                pattern: ^(0|([0-9]{1,6}(\.[0-9]+)?(ms|s|m|h)){1,4})$
+                type: string
               secretRef:
                 description: SecretRef names a Secret with username and password,
                   and optionally ca.crt.
@@ -74,13 +132,20 @@ spec:
                 required:
                 - name
                 type: object
+              timeZone:
+                description: TimeZone is the IANA zone of the system's clock. The
+                  default is its current offset from UTC.
+                maxLength: 64
+                type: string
               tls:
                 description: TLS says how to verify the server. The default is ca.crt
                   from the Secret, or else the public roots.
                 properties:
                   fingerprint:
                     description: Fingerprint is the SHA-256 of the one certificate
-                      to accept, in hex.
+                      to accept, in hex, with or without colons.
+                    maxLength: 102
+                    pattern: ^((sha|SHA)256:)?([0-9A-Fa-f]{2}:?){31}[0-9A-Fa-f]{2}$
                     type: string
                   insecureSkipVerify:
                     description: InsecureSkipVerify accepts any certificate, so anyone
@@ -89,12 +154,21 @@ spec:
                   serverName:
                     description: ServerName is the name to expect in the certificate,
                       when it is not the host.
+                    maxLength: 253
                     type: string
                 type: object
+                x-kubernetes-validations:
+                - message: set either fingerprint or insecureSkipVerify, not both
+                  rule: '!(has(self.insecureSkipVerify) && self.insecureSkipVerify
+                    && has(self.fingerprint))'
             required:
             - host
             - secretRef
             type: object
+            x-kubernetes-validations:
+            - message: adHocWrites needs both adHocSQL and allowWrites
+              rule: '!(has(self.adHocWrites) && self.adHocWrites) || (has(self.adHocSQL)
+                && self.adHocSQL && has(self.allowWrites) && self.allowWrites)'
           status:
             description: IBMiSourceStatus adds the record that keeps a wrong password
               from being tried twice.
@@ -160,6 +234,34 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              signOn:
+                description: SignOn is what is known of the current password. The
+                  serving pods write it.
+                properties:
+                  message:
+                    description: Message is the system's reason for a rejection.
+                    type: string
+                  revision:
+                    description: Revision changes with the Secret or the retry annotation.
+                      It is not derived from the password.
+                    type: string
+                  since:
+                    description: Since is when the state was entered.
+                    format: date-time
+                    type: string
+                  state:
+                    description: State is Trying while one pod signs on, and then
+                      Accepted or Rejected.
+                    enum:
+                    - Trying
+                    - Accepted
+                    - Rejected
+                    type: string
+                required:
+                - revision
+                - since
+                - state
+                type: object
             type: object
         required:
         - spec
