@@ -1,0 +1,92 @@
+package logtemplate
+
+import (
+	"hash/maphash"
+	"strings"
+)
+
+const (
+	// minVariants is how many values make a word a variable. Two or three are more
+	// often opposites, such as "started" and "failed", which must stay apart.
+	minVariants = 4
+	// minFixedWords must remain, or the template would say nothing.
+	minFixedWords = 2
+	maxRounds     = 3
+)
+
+// Merge returns the template of each shape. Shapes that agree in all but one word,
+// with several values there (user names, paths), share a template. The result does
+// not depend on the order of the shapes.
+func Merge(shapes []string) []string {
+	templates := make([]string, len(shapes))
+	copy(templates, shapes)
+	for range maxRounds {
+		merged := mergeOnce(templates)
+		if len(merged) == 0 {
+			break
+		}
+		for i, template := range templates {
+			if wider, ok := merged[template]; ok {
+				templates[i] = wider
+			}
+		}
+	}
+	return templates
+}
+
+// mergeOnce maps templates to ones with another wildcard.
+func mergeOnce(templates []string) map[string]string {
+	seed := maphash.MakeSeed()
+	distinct := make(map[string]bool, len(templates))
+	variants := map[uint64]int{}
+	for _, template := range templates {
+		if !distinct[template] {
+			distinct[template] = true
+			eachGap(seed, template, func(gap uint64, _, _ int) { variants[gap]++ })
+		}
+	}
+	merged := map[string]string{}
+	for template := range distinct {
+		most := minVariants - 1
+		eachGap(seed, template, func(gap uint64, start, end int) {
+			if variants[gap] > most && template[start:end] != Wildcard {
+				most, merged[template] = variants[gap], template[:start]+Wildcard+template[end:]
+			}
+		})
+	}
+	return merged
+}
+
+// eachGap visits each word that could be a variable, with a hash of the text around it.
+func eachGap(seed maphash.Seed, template string, visit func(gap uint64, start, end int)) {
+	fixedWords := len(strings.Fields(template)) - strings.Count(template, " "+Wildcard)
+	if fixedWords <= minFixedWords {
+		return
+	}
+	for start := 0; start < len(template); {
+		end := len(template)
+		if length := strings.IndexAny(template[start:], " =\"',;()[]"); length >= 0 {
+			end = start + length
+		}
+		if word := strings.TrimRight(template[start:end], ":."); word != "" && !isTelling(word) {
+			wordEnd := start + len(word)
+			visit(maphash.String(seed, template[:start])*31+maphash.String(seed, template[wordEnd:]), start, wordEnd)
+		}
+		start = end + 1
+	}
+}
+
+// isTelling reports whether a word is what a reader would look for, so that a first
+// "failed" is not lost among "started", "stopped" and "reloaded".
+func isTelling(word string) bool {
+	if isMessageID([]byte(word)) {
+		return true
+	}
+	word = strings.ToLower(word)
+	for _, stem := range []string{"fail", "error", "exception", "refused", "denied", "timeout", "fatal", "panic", "kill", "crash", "corrupt", "unreachable", "exhausted"} {
+		if strings.Contains(word, stem) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,87 @@
+// Package match runs the patterns that callers search logs with: Python regular
+// expressions, always caseless, in which "." also matches a newline.
+//
+// A search has up to three stages, cheapest first. Grams rules out a block of text
+// without reading it, a Finder picks out the lines that hold a required literal,
+// and a Matcher confirms them in linear time.
+package match
+
+import (
+	"errors"
+	"fmt"
+	"regexp/syntax"
+	"sync"
+	"unicode/utf8"
+	"unsafe"
+)
+
+const (
+	// MaxLength is the most characters that a pattern may have.
+	MaxLength = 500
+	// maxInstructions bounds the work that one character of text can cost.
+	maxInstructions = 10_000
+)
+
+// Pattern is a compiled pattern. It is safe for concurrent use.
+type Pattern struct {
+	source     string
+	program    *syntax.Prog
+	asciiWords bool
+	required   []clause
+	grams      [][][]uint16
+	matchers   sync.Pool
+}
+
+// Compile reads a pattern. Name is the argument's, for the error.
+func Compile(name, pattern string) (*Pattern, error) {
+	if length := utf8.RuneCountInString(pattern); length > MaxLength {
+		return nil, fmt.Errorf("%s is too long: it has %d characters and the limit is %d; split it over several calls", name, length, MaxLength)
+	}
+	p, err := compile(pattern)
+	if err != nil {
+		return nil, fmt.Errorf("%s is not a usable regular expression: %w", name, err)
+	}
+	return p, nil
+}
+
+func compile(pattern string) (*Pattern, error) {
+	rewritten, asciiWords, err := fromPython(pattern)
+	if err != nil {
+		return nil, err
+	}
+	tree, err := syntax.Parse(rewritten, syntax.Perl|syntax.FoldCase|syntax.DotNL)
+	if invalid, ok := errors.AsType[*syntax.Error](err); ok {
+		// The error quotes the rewritten pattern, which the caller would not recognise.
+		return nil, fmt.Errorf(`%s; to match one of ()[]{}*+?.|^$\ itself, put a backslash before it`, invalid.Code)
+	} else if err != nil {
+		return nil, err
+	}
+	tree = tree.Simplify()
+	program, err := syntax.Compile(tree)
+	if err != nil {
+		return nil, err
+	}
+	if len(program.Inst) > maxInstructions {
+		return nil, errTooLarge
+	}
+	required := analyse(tree).clauses()
+	return &Pattern{source: pattern, program: program, asciiWords: asciiWords, required: required, grams: gramsOf(required)}, nil
+}
+
+// String returns the pattern as it was given.
+func (p *Pattern) String() string { return p.source }
+
+// Match reports whether the pattern occurs in text. A hot loop should hold a Matcher instead.
+func (p *Pattern) Match(text []byte) bool {
+	m, ok := p.matchers.Get().(*Matcher)
+	if !ok {
+		m = p.Matcher()
+	}
+	defer p.matchers.Put(m)
+	return m.Match(text)
+}
+
+// MatchString is Match for a string.
+func (p *Pattern) MatchString(text string) bool {
+	return p.Match(unsafe.Slice(unsafe.StringData(text), len(text)))
+}
