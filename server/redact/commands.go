@@ -1,0 +1,159 @@
+package redact
+
+import (
+	"slices"
+	"strings"
+)
+
+// client is a program that takes a secret in an argument whose name does not say so.
+type client struct {
+	// program is the start of its name, so that mysql stands for mysqldump too.
+	program string
+	// flags take the secret as the next argument, or joined to them.
+	flags []string
+	// joinedOnly says that the flag alone asks for the password instead.
+	joinedOnly bool
+	// logins are flags that take user:password or user%password.
+	logins []string
+	// operand says that any argument may be user/password.
+	operand bool
+	// last says that the secret is the last argument, if one of the others starts like this.
+	last string
+}
+
+var clients = []client{
+	{program: "mysql", flags: []string{"-p"}, joinedOnly: true},
+	{program: "mariadb", flags: []string{"-p"}, joinedOnly: true},
+	{program: "sshpass", flags: []string{"-p"}},
+	{program: "mongo", flags: []string{"-p"}},
+	{program: "cqlsh", flags: []string{"-p"}},
+	{program: "useradd", flags: []string{"-p"}},
+	{program: "usermod", flags: []string{"-p"}},
+	{program: "login -", flags: []string{"-p"}},
+	{program: "docker login", flags: []string{"-p"}},
+	{program: "podman login", flags: []string{"-p"}},
+	{program: "registry login", flags: []string{"-p"}},
+	{program: "oc login", flags: []string{"-p"}},
+	{program: "redis-cli", flags: []string{"-a"}},
+	{program: "ldapsearch", flags: []string{"-w"}},
+	{program: "ldapadd", flags: []string{"-w"}},
+	{program: "ldapmodify", flags: []string{"-w"}},
+	{program: "ldapdelete", flags: []string{"-w"}},
+	{program: "ldapwhoami", flags: []string{"-w"}},
+	{program: "ldappasswd", flags: []string{"-w", "-s", "-a"}},
+	{program: "ipmitool", flags: []string{"-P"}},
+	{program: "sqlcmd", flags: []string{"-P"}},
+	{program: "mosquitto_", flags: []string{"-P"}},
+	{program: "unzip", flags: []string{"-P"}},
+	{program: "zip -", flags: []string{"-P"}},
+	{program: "snmpwalk", flags: []string{"-c", "-A", "-X"}},
+	{program: "snmpget", flags: []string{"-c", "-A", "-X"}},
+	{program: "openssl", flags: []string{"-k", "-K"}},
+	{program: "connect to ", flags: []string{"using", "USING"}},
+	{program: "curl", logins: []string{"-u", "--user", "-U", "--proxy-user"}},
+	{program: "smbclient", logins: []string{"-U", "--user"}},
+	{program: "lftp", logins: []string{"-u"}},
+	{program: "sqlplus", operand: true},
+	{program: "expdp", operand: true},
+	{program: "impdp", operand: true},
+	{program: "htpasswd", last: "-b"},
+	{program: "securityutility", last: "encode"},
+}
+
+// client reads the arguments of a known program.
+func (f *finder) client(at int, program string) {
+	text := f.text
+	if at < f.commandTo || !startsWord(text, at) {
+		return
+	}
+	end := at + len(strings.TrimRight(program, " -"))
+	if end = skip(text, end, isName); !isBlank(byteAt(text, end)) {
+		return
+	}
+	c := &clients[slices.IndexFunc(clients, func(c client) bool { return c.program == program })]
+	var previous string
+	var last span
+	wantsLast, hasUser := false, false
+	for limit := end + len(ahead(text, end)); ; {
+		start := skip(text, end, isBlank)
+		if start >= limit || oneOf(text[start], "|;&>") {
+			break
+		}
+		last, end = f.shellWord(start)
+		word := text[last.start:last.end]
+		// "connect to" is also English, where no user comes first.
+		if hasUser = hasUser || strings.EqualFold(word, "user"); (hasUser || program != "connect to ") && f.clientArgument(c, previous, last) && program == "sshpass" {
+			break // The rest belongs to ssh, whose -p is a port.
+		}
+		wantsLast = wantsLast || c.last != "" && (strings.HasPrefix(word, c.last) || c.last == "-b" && word == "-cb")
+		previous = word
+	}
+	if wantsLast && text[last.start:last.end] != c.last {
+		f.mask(last)
+	}
+	f.commandTo = max(at, end-lookAround/4)
+}
+
+// shellWord returns the argument at an offset without its quotes, and where it ends.
+func (f *finder) shellWord(start int) (word span, end int) {
+	open := start
+	if f.text[start] == '-' && quoteAt(f.text, start+2) != "" { // -p'a b'
+		open += 2
+	}
+	line := finder{text: f.text[:start+len(ahead(f.text, start))]}
+	if word, ok := line.quoted(open); ok {
+		end = word.end + len(quoteAt(line.text, word.end))
+		if open > start {
+			word = span{start, end}
+		}
+		return word, end
+	}
+	end = skip(f.text, start+1, func(c byte) bool { return !isSpace(c) })
+	return span{start, start + indexOrEnd(f.text[start:end], syslogNewline)}, end
+}
+
+// clientArgument masks an argument if it holds the client's secret, and reports whether it did.
+func (f *finder) clientArgument(c *client, previous string, s span) bool {
+	word := f.text[s.start:s.end]
+	for _, flag := range c.flags {
+		if previous == flag && !c.joinedOnly && !strings.HasPrefix(word, "-") {
+			f.mask(s)
+			return true
+		}
+		// The long options of openssl have one dash.
+		if len(flag) == 2 && len(word) > 2 && strings.HasPrefix(word, flag) && c.program != "openssl" && word != "-password" && word != "-port" {
+			f.mask(span{s.start + 2, s.end})
+			return true
+		}
+	}
+	for _, flag := range c.logins {
+		joined := strings.HasPrefix(word, flag+"=") || len(flag) == 2 && strings.HasPrefix(word, flag)
+		bundled := flag == "-u" && len(previous) > 2 && previous[0] == '-' && previous[1] != '-' && strings.HasSuffix(previous, "u")
+		if split := strings.IndexAny(word, ":%,"); split >= 0 && (previous == flag || joined || bundled) {
+			f.mask(span{s.start + split + 1, s.end})
+			return true
+		}
+	}
+	if slash := strings.IndexByte(word, '/'); c.operand && slash > 0 && skip(strings.Replace(word, "=", "_", 1), 0, isName) == slash && (!strings.Contains(word[:slash], "=") || hasPrefixFold(word, "userid=")) {
+		if end := strings.LastIndexByte(word, '@'); end > slash {
+			s.end = s.start + end
+		}
+		f.mask(span{s.start + slash + 1, s.end})
+		return true
+	}
+	return false
+}
+
+// piped masks what echo feeds to a program that reads a password.
+func (f *finder) piped(at int) {
+	if reader := ahead(f.text, at); hasPrefixFold(strings.TrimLeft(reader, "| "), "sudo") && !strings.Contains(reader, " -S") && !strings.Contains(reader, "passwd") {
+		return
+	}
+	from := max(0, at-lookAround/4)
+	from += strings.LastIndexByte(f.text[from:at], '\n') + 1
+	for _, writer := range [...]string{"echo ", "printf "} {
+		if i := strings.LastIndex(f.text[from:at], writer); i >= 0 {
+			f.mask(trimmed(f.text, span{from + i + len(writer), at}))
+		}
+	}
+}

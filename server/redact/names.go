@@ -1,0 +1,173 @@
+package redact
+
+import "strings"
+
+// kind is what a name says about its value.
+type kind uint8
+
+const (
+	plain kind = iota
+	// password is secret whatever it looks like.
+	password
+	// credential is a token or a secret: as password, but its word is also common in prose.
+	credential
+	// keyMaterial is secret unless it is the path of a key file.
+	keyMaterial
+	// qualified has "password" before a word that we do not know, as in db.password.prod.
+	qualified
+	// doubtful is secret if it looks generated, as for STRIPE_KEY or token.partner.
+	doubtful
+	authorization
+	cookies
+)
+
+var (
+	passwordEndings   = []string{"password", "passwords", "passwd", "passphrase", "passcode", "pwd", "pswd", "psw", "passwort", "kennwort", "pass"}
+	credentialEndings = []string{"secret", "token", "credential", "credentials", "creds", "jsessionid", "sessid"}
+	notPasswords      = words("bypass compass overpass surpass trespass encompass nopasswd askpass oldpwd chpasswd htpasswd sshpass gpasswd")
+	shortPasswords    = words("pw psk rootpw bindpw dbpw adminpw userpw")
+	keyQualifiers     = words(`api app secret private priv shared preshared access encryption encrypt decryption enc signing sign license licence
+		master aes des client account subscription auth hmac crypto cipher session jwt ltpa symmetric storage service consumer`)
+	publicKeys = words("public pub primary foreign cache routing partition sort host row map message msg idempotency object business correlation")
+	// descriptors, after a secret word, make the name that of a setting about the secret.
+	descriptors = words(`url uri endpoint host hostname port server file files filename path dir directory location store name names alias ref id ids
+		type format method mode algorithm alg encoding encoder provider class factory handler header param parameter attribute attr field claim claims
+		length len min max minimum maximum size count limit attempts retries retry age expiry expiration expires expire expired lifetime ttl timeout
+		interval duration validity seconds secs minutes hours days ms millis time skew policy pattern regex rule rules strength history enabled enable
+		disabled required allowed supported check validation issuer audience audiences scope scopes realm prompt label stdin env version cache order
+		through exception error authentication changed reset status state`)
+	accountWords = words("user username login")
+	// placeholders say that there is no secret, or switch a setting on or off.
+	placeholders = words("true false null nil none yes no undefined <null> (null) <none> ?")
+	// prose is what follows "password:" in a sentence, or in a PAM or trace setting.
+	prose = words(`a an the is was has have not no for of to in at on and or must cannot can could does did will please password user token
+		invalid incorrect wrong bad expired missing required empty unknown failed failure error denied permission authentication unable unexpected
+		success successful ok changed updated set unset auth session account chauthtok all info fine finer finest debug off`)
+)
+
+// classify reads a name word by word. The last word that says anything decides.
+func classify(name string) kind {
+	k, previous := plain, ""
+	for word, rest := nextWord(name); word != ""; word, rest = nextWord(rest) {
+		switch own := classifyWord(word, previous); {
+		case own != plain:
+			k = own
+		case k == plain || strings.EqualFold(word, "value"):
+		case descriptors.has(word) || k != password && k != qualified && accountWords.has(word):
+			k = plain
+		case k == password || k == qualified:
+			k = qualified
+		case k == authorization || k == cookies:
+			k = plain
+		default:
+			k = doubtful
+		}
+		previous = word
+	}
+	return k
+}
+
+func classifyWord(word, previous string) kind {
+	for _, ending := range passwordEndings {
+		if hasSuffixFold(word, ending) && !notPasswords.has(word) {
+			return password
+		}
+	}
+	for _, ending := range credentialEndings {
+		if hasSuffixFold(word, ending) {
+			return credential
+		}
+	}
+	switch {
+	case word == "SSHPASS" || shortPasswords.has(word) || strings.EqualFold(previous, "pass") && strings.EqualFold(word, "phrase"):
+		return password
+	case hasSuffixFold(word, "key"):
+		return classifyKey(word[:len(word)-len("key")], previous)
+	case strings.EqualFold(word, "authorization"), strings.EqualFold(word, "header") && strings.EqualFold(previous, "authorization"):
+		return authorization
+	case strings.EqualFold(word, "cookie"):
+		return cookies
+	case hasSuffixFold(word, "id") && hasSuffixFold(previous, "session") && len(word) == 2, strings.EqualFold(word, "sessionid"):
+		return doubtful
+	}
+	return plain
+}
+
+func classifyKey(qualifier, previous string) kind {
+	if qualifier == "" {
+		qualifier = previous
+	}
+	switch {
+	case keyQualifiers.has(qualifier) || strings.EqualFold(qualifier, "password"):
+		return keyMaterial
+	case qualifier == "" || publicKeys.has(qualifier):
+		return plain
+	}
+	return doubtful
+}
+
+// nextWord splits at anything but a letter, and where camel case starts a word.
+func nextWord(name string) (word, rest string) {
+	start := skip(name, 0, func(c byte) bool { return !isLetter(c) })
+	end := skip(name, start, isUpper)
+	if end-start > 1 && isLetter(byteAt(name, end)) {
+		return name[start : end-1], name[end-1:] // The K of APIKey starts the next word.
+	}
+	end = skip(name, end, func(c byte) bool { return isLetter(c) && !isUpper(c) })
+	return name[start:end], name[end:]
+}
+
+// hides reports whether a value under this kind of name is secret.
+func (k kind) hides(value string) bool {
+	value = strings.TrimSpace(value)
+	if k == plain || placeholders.has(value) {
+		return false
+	}
+	switch k {
+	case keyMaterial:
+		return !isLocation(value)
+	case qualified:
+		return !isLocation(value) && !isQuantity(value) && !prose.has(value)
+	case doubtful:
+		return !isLocation(value) && looksGenerated(value, 10)
+	}
+	return true
+}
+
+// isLocation recognises a URL, or a file's path with an extension.
+func isLocation(value string) bool {
+	if hasPrefixFold(value, "http://") || hasPrefixFold(value, "https://") || hasPrefixFold(value, "file:") || hasPrefixFold(value, "classpath:") {
+		return true
+	}
+	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "~/")
+	return isPath && strings.Contains(value, ".") && strings.Contains(value, "/") || keyExtension(value)
+}
+
+// isQuantity recognises a small number or a duration.
+func isQuantity(value string) bool {
+	digits := skip(value, 0, isDigit)
+	return digits > 0 && digits <= 5 && len(value)-digits <= 2 && skip(value, digits, isLetter) == len(value)
+}
+
+// looksGenerated tells a token from a word: it is long enough and mixes letters and digits, or is very long.
+func looksGenerated(value string, shortest int) bool {
+	if len(value) < shortest || strings.ContainsAny(value, " \t") {
+		return false
+	}
+	return strings.ContainsAny(value, "0123456789") && strings.IndexFunc(value, func(r rune) bool { return r > '9' && isLetter(byte(r)) }) >= 0 ||
+		len(value) >= 24 && !strings.Contains(value, ".")
+}
+
+// onlyReferences recognises ${a} and ${a}${b}. A reference with a default may hold a secret.
+func onlyReferences(value string) bool {
+	for strings.HasPrefix(value, "${") {
+		end := strings.IndexByte(value, '}')
+		if end < 0 || strings.ContainsAny(value[2:end], ":= \n") {
+			return false
+		}
+		if value = strings.TrimLeft(value[end+1:], ":-_./"); value == "" {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,211 @@
+package redact_test
+
+import (
+	"encoding/json"
+	"math/rand/v2"
+	"os"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/triage-mcp/triage-mcp/server/redact"
+	"github.com/triage-mcp/triage-mcp/test/harness"
+)
+
+// In these cases «marks» what must be masked, and all else must stay.
+var (
+	unmark = strings.NewReplacer("«", "", "»", "")
+
+	textCases = []string{
+		`password=«abc» user=x`, `login with password: «hunter2» failed`, `x Password = «a;b&c,d» y`, `pwd=«a'b"c»`,
+		`password= user=x`, `password="" x`, `password=${db.pw}`, `${db.password:«abc»}`,
+		`jdbc:sqlserver://h:1433;password=«{a;b}}c d}»;encrypt=true`, `jdbc:as400://h;user=u;password=«my pass»;naming=sql`,
+		`jdbc:db2://h:50000/DB:user=u@corp;password=«x»;`, `jdbc:mysql://h/db?password=«x1»&ssl=true`, `UID=u;PWD=«/x1»;`,
+		`jdbc:oracle:thin:scott/«ti@ger»@//h:1521/S`, `jdbc:oracle:thin:scott/"«a@b c»"@h:1521:S`, `jdbc:oracle:thin:@//h:1521/S`,
+		`amqp://u:«p@ss/w»@h:5672/v`, `redis://:«abc»@h`, `mongodb\://u\:«abc»@h\:27017`, `http:\/\/u:«abc»@h\/x`, `http://h:8080/a@b`, `u:«abc»@tcp(h:3306)/db`,
+		`GET /cb?code=«abc»&state=1&access_token=«t»&sig=«s» HTTP/1.1`, `exit code=3`,
+		`Authorization: Bearer «abc.def»`, `{Authorization=[Basic «dTpw»], Host=[h]}`, `"Authorization":"Negotiate «YII=»","a":1`, `Authorization: Digest «username="u", response="1"»`,
+		`Adding header [Authorization] with value [Basic «dTpw»]`, `sent Bearer «a1b2c3d4e5» on`, `sent Basic «b3JkYXBwOnMzY3I=» on`, `Basic authentication failed`, `Bearer token missing`,
+		`Cookie: a=«1»; LtpaToken2=«x/y+z==»; JSESSIONID=«0000a:-1»`, `Set-Cookie: s=«v»; Path=/; HttpOnly`, `/a;jsessionid=«0000abc» 200`,
+		`x {"password":"«a\"b c»","user":"u"}`, `{\"clientSecret\": \"«a b»\"}`, `{'api_key': '«k»'}`, `{"pin":1,"password":«1234»}`, `{user=u, password=«a b», x=1}`,
+		`[{"name":"DB_PASSWORD","value":"«x»"},{"name":"H","value":"h"}]`, `{"value":"«x»","name":"DB_PASSWORD"}`,
+		`<wsse:Password Type="t#PasswordText">«x y»</wsse:Password>`, `&lt;password&gt;«x»&lt;/password&gt;`, `<password><![CDATA[«a<b»]]></password>`, `usage: x <password> and more`,
+		`<variable value="«x»" name="db.password"/>`, `<p><name>password</name><value>«x»</value></p>`,
+		`value «{xor}Lz4sLCgwLTs=» here`, `«{custom:alias}abc»`, `GET /a/{hash}/b`,
+		"-----BEGIN RSA PRIVATE KEY-----\n«MIIE»\n«abcd»\n-----END RSA PRIVATE KEY-----", `-----BEGIN PRIVATE KEY-----«#012MIIE#012»-----END PRIVATE KEY-----`,
+		`java -Da.password=«a b» -jar x --db.pass=«y»`, "2CIENVVAR      DB_PASSWORD=«a b»\n2CIENVVAR      PWD=/home/x", `  password = "«x»"`, `-javaagent:a.jar=host=h,token=«t»,x=1`,
+		`sudo: u : TTY=pts/0 ; PWD=/home/u ; USER=root ; COMMAND=/usr/bin/mysql -u root -p«x» db`, `mysql -p db`, `mysqldump -p«'a b'» db`,
+		`sshpass -p «x» ssh -p 22 h`, `curl -s -u me:«x» https://h`, `tool --password «x» --user u`, `keytool -storepass «x» -list`, `tool --password-file /x`, `docker login -u u -p «x» r`,
+		`ldapsearch -D cn=x -w «y»`, `sqlplus scott/«tiger»@db`, `echo «u:x» | chpasswd`, `db2 connect to D user u using «x»`, `cannot connect to h using TLS`, `htpasswd -b f u «x»`,
+		`CREATE USER u IDENTIFIED BY '«x»'`, `ALTER ROLE u PASSWORD '«x»'`, `CRTUSRPRF USRPRF(U) PASSWORD(«X»)`, `the password is «hunter22» now`,
+		`a#012password=«x»#012b`, `got «eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.c2ln».`, `«ghp_0123456789abcdefghij0123»`, `id «AKIAABCDEFGHIJKLMNOP» x`, `x#012«xoxb-1234567890-abcdefghij»`,
+		`Failed password for root from 10.0.0.1 port 22 ssh2`, `pam_unix(passwd:chauthtok): password changed for u`, `passwd[12]: changed`, `cat: /etc/passwd: Too large`, `(using password: YES)`,
+		`BadCredentialsException: Bad credentials`, `at a.Token.getPassword(Token.java:12)`, `InvalidKeyException: Illegal`, `Accepted publickey for u: sk-ssh-ed25519@openssh.com SHA256:abc`,
+		`tokenEndpointUrl=https://h/token accessTokenLifetime=7200 bypass=x key=color`, `NOPASSWD: ALL`, `x db.password.prod=«abc» STRIPE_KEY=«a1b2c3d4e5f6»`,
+	}
+
+	fileCases = [][2]string{
+		{"server.xml", "<a password\n =\n '«x»'/><b password=\"«x\\»\" user=\"u\"/>"},
+		{"server.xml", "<a password=\"«one»\n«  two»\" user=\"u\"/>"},
+		{"server.xml", `<a password=«x»/> <b password="«a"b»" c="d"/>`},
+		{"server.xml", "<a password=\"«x»\n<b c=\"d\"/>"},
+		{"server.xml", `<property value="«a>b»" name="mail.smtp.password"/><jndiEntry jndiName="a/apiKey" value="«k»"/>`},
+		{"server.xml", "<variable name=\"a.secret\">\n<value>«x»</value></variable><entry key=\"pwd\">«y»</entry>"},
+		{"server.xml", `<variable name="a" value="${b}"/><variable defaultValue="«x»" name="b"/><c URL="jdbc:h2:x;PASSWORD=${a}"/>`},
+		{"server.xml", `<a user="orders" password="«orders»"/><b password="«k7-long-one»"/><!-- was «k7-long-one» -->`},
+		{"server.xml", `<a url="jdbc:x://h;password=" user="u" ssoCookieName="c" accessTokenInLtpaCookie="true" keyAlias="k" tokenReuse="true"/>`},
+		{"server.xml", `<a jaas="M required username=&quot;u&quot; password=&quot;«x y»&quot;;"/>`},
+		{"a.properties", "\ufeffdb.password «a b=c»\r\nx.pwd:«y»\r\n! old.secret = «z z»\r\n# the password is rotated monthly\r\nh=x"},
+		{"server.env", "export A_PASS=\"«a b»\"\nB_PWD=«a b # c»\npassphrase='«one»\n«two»'\nH=x"},
+		{"/s/variables/db/password", "«x y»\n"},
+		{"/s/variables/httpPort", "9080\n"},
+	}
+)
+
+func masked(marked string) string {
+	for {
+		before, rest, ok := strings.Cut(marked, "«")
+		if !ok {
+			return marked
+		}
+		_, after, _ := strings.Cut(rest, "»")
+		marked = before + redact.Mask + after
+	}
+}
+
+func file(name, content string) string {
+	secrets := redact.NewSecrets()
+	secrets.Learn(name, content)
+	return secrets.File(name, content)
+}
+
+func TestText(t *testing.T) {
+	for _, c := range textCases {
+		assert.Equal(t, masked(c), redact.Text(unmark.Replace(c)))
+	}
+}
+
+func TestFile(t *testing.T) {
+	for _, c := range fileCases {
+		assert.Equal(t, masked(c[1]), file(c[0], unmark.Replace(c[1])))
+	}
+}
+
+func TestSharedCases(t *testing.T) {
+	data, err := os.ReadFile(harness.Shared(t, "liberty", "redaction.json"))
+	require.NoError(t, err)
+	var cases []struct {
+		Name, File, Content string
+		Secrets, Keep       []string
+	}
+	require.NoError(t, json.Unmarshal(data, &cases))
+	for _, c := range cases {
+		got := file(c.File, c.Content)
+		for _, secret := range c.Secrets {
+			assert.NotContains(t, got, secret, c.Name)
+		}
+		for _, keep := range c.Keep {
+			assert.Contains(t, got, keep, c.Name)
+		}
+	}
+}
+
+func TestSecretsFollowReferencesAcrossFiles(t *testing.T) {
+	files := map[string]string{
+		"server.xml":           `<a password="${orders.login}" b="${plain}"/><k password="{xor}LGw8LWwrcm9t"/>`,
+		"bootstrap.properties": "orders.login=${next.one}${env.THIRD}${dir/leaf}\nplain=visible",
+		"server.env":           "NEXT_ONE=«first-value»\nJVM_ARGS=-Xmx1g -DTHIRD=«x»",
+		"variables/dir/leaf":   "«y»",
+	}
+	secrets := redact.NewSecrets()
+	for name, content := range files {
+		secrets.Learn(name, unmark.Replace(content))
+	}
+	delete(files, "server.xml")
+	for name, content := range files {
+		assert.Equal(t, masked(content), secrets.File(name, unmark.Replace(content)))
+	}
+	assert.Equal(t, masked("tried «» and «», visible"), secrets.Text("tried first-value and s3cr3t-02, visible"))
+	assert.Equal(t, redact.Mask, secrets.Value("next.one", "z"))
+	assert.Equal(t, "", secrets.Value("password", ""))
+	assert.Equal(t, "visible", secrets.Value("plain", "visible"))
+}
+
+func TestKeyFile(t *testing.T) {
+	for _, name := range []string{"a/key.p12", "ltpa.keys", "ltpa.keys.bak", "K.JKS", "krb5.keytab", "heapdump.1.phd", "id_rsa"} {
+		assert.True(t, redact.KeyFile(name, nil), name)
+	}
+	for _, name := range []string{"keystore.xml", "api.key.properties", "messages.log", "a.keys.log.1", "server.env"} {
+		assert.False(t, redact.KeyFile(name, []byte("0 text")), name)
+	}
+	assert.True(t, redact.KeyFile("a.log", []byte("\xfe\xed\xfe\xed")))
+	assert.True(t, redact.KeyFile("a.log", []byte("-----BEGIN EC PRIVATE KEY-----")))
+}
+
+func checkProperties(t *testing.T, text string) {
+	once := redact.Text(text)
+	require.Equal(t, once, redact.Text(once), "%q", text)
+	require.Equal(t, strings.Count(text, "\n"), strings.Count(once, "\n"), "%q", text)
+	for line := range strings.SplitSeq(text, "\n") {
+		if start, _ := redact.NextLine([]byte("clean\n" + line + "\nclean")); redact.Text(line) != line {
+			require.Equal(t, len("clean\n"), start, "%q", line)
+		}
+	}
+	for _, name := range []string{"a.xml", "a.properties", "a.env"} {
+		require.Equal(t, strings.Count(text, "\n"), strings.Count(file(name, text), "\n"), "%q", text)
+	}
+}
+
+func TestSplicedCases(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 20000 {
+		var text string
+		for range 1 + random.IntN(3) {
+			c := unmark.Replace(textCases[random.IntN(len(textCases))])
+			from := random.IntN(len(c)) * random.IntN(2)
+			text += c[from:from+random.IntN(len(c)-from+1)] + []string{"", " ", "\n"}[random.IntN(3)]
+		}
+		checkProperties(t, text)
+	}
+}
+
+func FuzzText(f *testing.F) {
+	for _, c := range textCases {
+		f.Add(unmark.Replace(c))
+	}
+	f.Fuzz(checkProperties)
+}
+
+// A quadratic rule would take minutes on any of these.
+func TestRepeatedTriggersStayLinear(t *testing.T) {
+	for _, unit := range []string{"pass", "a.key=", `a.key="`, "<password>", "<token> ", "://a:", "mysql ", "cookie:", "name=pwd ", "basic ", "password ", "{aes}", "sk-", "key/", "authorization:", "<pwd a=", "a:key:", "<a><!--", "<a name=b "} {
+		text := strings.Repeat(unit, 400_000/len(unit))
+		start := time.Now()
+		redact.Text(text)
+		file("a.xml", text)
+		file("a.env", text)
+		assert.Less(t, time.Since(start), 10*time.Second, unit)
+	}
+}
+
+const cleanLines = `2026-03-04T10:15:02.118+00:00 app1 sshd[4411]: Failed password for invalid user admin from 192.0.2.7 port 51122 ssh2
+2026-03-04T10:15:02.118+00:00 app1 systemd[1]: Started Session 4411 of user root.
+2026-03-04T10:15:02.118+00:00 app1 kernel: [8812.120] eth0: link is up, 1000 Mbps full duplex
+2026-03-04T10:15:02.118+00:00 web2 nginx[77]: 192.0.2.9 "GET /shop/cart?id=7 HTTP/1.1" 200 312 "https://shop.example.test/"
+2026-03-04T10:15:02.118+00:00 db1 CRON[812]: pam_unix(cron:session): session opened for user root by (uid=0)
+`
+
+func TestCleanTextDoesNotAllocate(t *testing.T) {
+	assert.Zero(t, testing.AllocsPerRun(10, func() { redact.Text(cleanLines) }))
+}
+
+func BenchmarkNextLine(b *testing.B) {
+	block := []byte(strings.Repeat(cleanLines, 2000))
+	b.SetBytes(int64(len(block)))
+	for b.Loop() {
+		redact.NextLine(block)
+	}
+}

@@ -1,0 +1,162 @@
+package redact
+
+import (
+	"bytes"
+	"encoding/base64"
+	"strings"
+)
+
+// This file holds the secrets that their own shape gives away.
+
+// tokenPrefixes start JWTs, vendors' tokens, webhook paths and crypt(3) hashes.
+var tokenPrefixes = []string{
+	"eyJ", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxr-", "xapp-",
+	"AKIA", "ASIA", "AIza", "ya29.", "sk-", "sk_live_", "sk_test_", "rk_live_", "hvs.", "npm_", "pypi-", "hf_", "dop_v1_", "SG.", "sha256~",
+	"hooks.slack.com/services/", "$1$", "$5$", "$6$", "$y$", "$2a$", "$2b$", "$2y$", "$argon2",
+}
+
+func (f *finder) token(at, after int) {
+	text := f.text
+	if !startsWord(text, at) && !hasSuffixFold(text[:at], "%20") && !hasSuffixFold(text[:at], "%3d") {
+		return
+	}
+	prefix := text[at:after]
+	hasPath := prefix[0] == '$' || strings.HasSuffix(prefix, "/")
+	end := skip(text, after, func(c byte) bool { return isName(c) || hasPath && oneOf(c, "/$=+") })
+	f.read += end - after
+	body := strings.TrimRight(text[after:end], ".")
+	switch {
+	case prefix == "eyJ":
+		// Without the dots it is any JSON in base64, such as a cursor.
+		if len(body) < 16 || !strings.Contains(body, ".") {
+			return
+		}
+	case prefix == "AKIA" || prefix == "ASIA":
+		if len(body) != 16 || skip(body, 0, func(c byte) bool { return isUpper(c) || isDigit(c) }) != 16 {
+			return
+		}
+	case !looksGenerated(body, 16) || isName(byteAt(text, at-1)) && !isAlnum(text[at-1]) || strings.HasPrefix(body, "ecdsa-") || strings.HasPrefix(body, "ssh-"):
+		return
+	}
+	f.take(span{at, after + len(body)})
+}
+
+// encoded masks {xor}... and its kin. They are reversible, or can be attacked offline.
+func (f *finder) encoded(at int) {
+	text := f.text
+	closer := strings.IndexByte(text[at:min(len(text), at+64)], '}')
+	if closer < 0 || oneOf(byteAt(text, at-1), "$/") && !hasPrefixFold(text[at:], "{xor}") {
+		return
+	}
+	label := text[at+1 : at+closer]
+	if hasPrefixFold(label, "custom") && isLetter(byteAt(label, len("custom"))) && !isBase64(byteAt(text, at+closer+1)) || strings.ContainsAny(label, " =,\"") {
+		return
+	}
+	if payload := f.bare(at + closer + 1); payload.end > payload.start && (isBase64(text[payload.start]) || payload.end-payload.start > 3) {
+		f.take(span{at, payload.end})
+	}
+}
+
+// pem masks a private key's body, to the end of the text if it was cut short.
+func (f *finder) pem(at, after int) {
+	if at < f.pemTo || !strings.Contains(f.text[max(0, at-24):at], "BEGIN ") {
+		return
+	}
+	f.pemTo = after + indexOrEnd(f.text[after:], "-----END")
+	f.take(span{after, f.pemTo})
+}
+
+// scheme masks what follows "Bearer" or "Basic", where it is not an ordinary word.
+func (f *finder) scheme(at, after int) {
+	if !startsWord(f.text, at) {
+		return
+	}
+	value := f.bare(after)
+	word := f.text[value.start:value.end]
+	if lower(f.text[at+1]) == 'e' && looksGenerated(word, 8) && !startsAssignment(strings.TrimRight(word, "=")) || isBasicLogin(word) {
+		f.take(value)
+	}
+}
+
+func isBasicLogin(word string) bool {
+	var buffer [192]byte
+	if len(word) < 8 || len(word)%4 != 0 {
+		return false
+	}
+	n, err := base64.StdEncoding.Decode(buffer[:], []byte(word[:min(len(word), 256)]))
+	return err == nil && bytes.IndexByte(buffer[:n], ':') > 0 && bytes.IndexFunc(buffer[:n], func(r rune) bool { return r < ' ' || r == 0xFFFD }) < 0
+}
+
+// urlAt returns the rest of a URL from an offset.
+func urlAt(text string, at int) string {
+	rest := text[at:min(len(text), at+lookAround/2)]
+	for i := range len(rest) {
+		if c := rest[i]; isSpace(c) || isQuote(c) && endsQuoted(rest[i+1:]) && byteAt(rest, i+1) != '@' {
+			return rest[:i]
+		}
+	}
+	return rest
+}
+
+// hostAfter returns the offset of the @ that ends a password, which may itself hold @ or /, or -1.
+func hostAfter(url string) int {
+	first := strings.IndexByte(url, '@')
+	if first < 0 {
+		return -1
+	}
+	url, _, _ = strings.Cut(url, "://")
+	if first >= len(url) {
+		return -1
+	}
+	end := skip(url, first, func(c byte) bool { return !oneOf(c, "/?") })
+	if !strings.ContainsAny(url[first:end], ".:") && end > first+1 { // Not plainly a host, so perhaps more password.
+		end = skip(url, end, func(c byte) bool { return !oneOf(c, "?;&") })
+	}
+	return strings.LastIndexByte(url[:end], '@')
+}
+
+// userInfo masks the password of scheme://user:password@host.
+func (f *finder) userInfo(at int) {
+	user := skip(f.text[:min(len(f.text), at+256)], at, func(c byte) bool { return !isSpace(c) && !oneOf(c, ":/?;[\"'<") })
+	if byteAt(f.text, user) != ':' {
+		if token, _, ok := strings.Cut(f.text[at:user], "@"); ok && looksGenerated(token, 20) {
+			f.take(span{at, at + len(token)})
+		}
+		return
+	}
+	url := urlAt(f.text, user+1)
+	port := skip(url, 0, isDigit)
+	if strings.HasPrefix(url, "${") {
+		port = strings.IndexByte(url, '}') + 1
+	}
+	if port > 0 && oneOf(byteAt(url, port), "/;,?\\)") {
+		return
+	}
+	if end := hostAfter(url); end > 0 {
+		f.take(span{user + 1, user + 1 + end})
+	}
+}
+
+// oracleLogin masks the password of user/password@database.
+func (f *finder) oracleLogin(at int) {
+	url := urlAt(f.text, at)
+	slash := strings.IndexAny(url, "/@:")
+	if slash <= 0 || url[slash] != '/' {
+		return
+	}
+	if quote := quoteAt(url, slash+1); quote != "" {
+		start := at + slash + 1 + len(quote)
+		f.take(span{start, start + indexOrEnd(ahead(f.text, start), quote)})
+	} else if end := hostAfter(url[slash+1:]); end > 0 {
+		f.take(span{at + slash + 1, at + slash + 1 + end})
+	}
+}
+
+// dsn masks the password of user:password@tcp(host).
+func (f *finder) dsn(at int) {
+	from := max(0, at-128)
+	start := from + skipBack(f.text[from:], at-from, func(c byte) bool { return !isSpace(c) && !isQuote(c) })
+	if colon := strings.IndexByte(f.text[start:at], ':'); colon >= 0 {
+		f.mask(span{start + colon + 1, at})
+	}
+}

@@ -1,0 +1,170 @@
+package redact
+
+import "strings"
+
+// quoteAt returns the quote at an offset, with its escaping, or "".
+func quoteAt(text string, at int) string {
+	if at >= len(text) {
+		return ""
+	}
+	if end := skip(text[:min(len(text), at+8)], at, func(c byte) bool { return c == '\\' }); isQuote(byteAt(text, end)) {
+		return text[at : end+1]
+	}
+	if text[at] == '&' || text[at] == '%' {
+		for _, entity := range [...]string{"&quot;", "&apos;", "&#34;", "&#39;", "%22"} {
+			if strings.HasPrefix(text[at:], entity) {
+				return entity
+			}
+		}
+	}
+	return ""
+}
+
+// quoted returns what is inside the quotes that open at an offset. If they never
+// close, the value runs to the next line that starts an element or a log entry.
+func (f *finder) quoted(at int) (value span, ok bool) {
+	text, quote := f.text, quoteAt(f.text, at)
+	if quote == "" {
+		return span{}, false
+	}
+	start := at + len(quote)
+	for i := start; i < len(text); i++ {
+		f.read++
+		switch rest := text[i:]; {
+		case strings.HasPrefix(rest, quote):
+			// A quote in the middle of a word, or a doubled one, is part of the value.
+			next := byteAt(text, i+len(quote))
+			if i > start && strings.HasPrefix(rest[len(quote):], quote) && isAlnum(byteAt(text, i+2*len(quote))) {
+				i += 2*len(quote) - 1
+			} else if !isAlnum(next) && !oneOf(next, "!@$%^*_+=~") || f.xml && startsAttribute(rest[len(quote):]) {
+				return span{start, i}, true
+			}
+		case text[i] == '\\' && !f.xml && byteAt(text, i+1) != '\n':
+			i++
+		case text[i] == '\n':
+			next := skip(text, i, isSpace)
+			if oneOf(byteAt(text, next), "<[\n") {
+				return span{start, max(start, skipBack(text, i, isSpace))}, true
+			}
+			i = next - 1
+		}
+	}
+	return span{start, len(text)}, true
+}
+
+// bare returns an unquoted value. Punctuation ends it only where something else
+// plainly starts, since passwords are full of punctuation.
+func (f *finder) bare(start int) span {
+	text := f.text
+	end, depth := start, 0
+	if closer := strings.IndexByte("{[", byteAt(text, start)); closer >= 0 { // {a;b c} or [a b]
+		end += max(0, strings.IndexByte(ahead(text, start), "}]"[closer]))
+		depth = 1
+	}
+	for ; end < len(text) && !isSpace(text[end]); end++ {
+		f.read++
+		switch c := text[end]; c {
+		case '(', '[', '{':
+			depth++
+		case ')', ']', '}':
+			if depth--; depth < 0 && endsList(text, end) {
+				return span{start, end}
+			}
+		case ';', ',', '&':
+			if endsList(text, end) || startsAssignment(strings.TrimPrefix(text[end+1:], "amp;")) {
+				return span{start, end}
+			}
+		case '"', '\'', '\\':
+			if quote := quoteAt(text, end); quote != "" && endsQuoted(text[end+len(quote):]) || c == '\\' && startsLineBreak(text[end:]) {
+				return span{start, end}
+			}
+		case '<', '#':
+			if strings.HasPrefix(text[end:], "</") || startsLineBreak(text[end:]) {
+				return span{start, end}
+			}
+		case '/':
+			if f.xml && byteAt(text, end+1) == '>' {
+				return span{start, end}
+			}
+		}
+	}
+	return span{start, end}
+}
+
+// argument returns a value in quotes, or else a bare one.
+func (f *finder) argument(at int) span {
+	if value, ok := f.quoted(at); ok {
+		return value
+	}
+	return f.bare(min(at, len(f.text)))
+}
+
+// endsList reports whether only closing punctuation follows an offset in its word.
+func endsList(text string, at int) bool {
+	rest := text[at:min(len(text), at+8)]
+	end := skip(rest, 1, func(c byte) bool { return oneOf(c, ")]};,.:>") })
+	return isSpace(byteAt(rest, end)) || quoteAt(text, at+end) != "" && (end > 1 || endsQuoted(text[at+end+len(quoteAt(text, at+end)):])) ||
+		startsLineBreak(text[at+end:]) || strings.HasPrefix(text[at+end:], "</")
+}
+
+// endsQuoted reports whether what follows a quote shows that it closed a string.
+func endsQuoted(rest string) bool {
+	next := byteAt(rest, 0)
+	return isSpace(next) || strings.HasPrefix(rest, "/>") || oneOf(next, ">,;:.)]}") && !isAlnum(byteAt(rest, 1)) || startsLineBreak(rest)
+}
+
+// startsLineBreak recognises a line break as syslog writes it, or as JSON does before a header or a stack frame.
+func startsLineBreak(text string) bool {
+	return strings.HasPrefix(text, syslogNewline) || strings.HasPrefix(text, "#015") || strings.HasPrefix(text, `\r\n`) || strings.HasPrefix(text, `\n\t`)
+}
+
+func startsAssignment(text string) bool {
+	text = text[:min(len(text), 128)]
+	end := skip(text, 0, isName)
+	if byteAt(text, end) == '\\' {
+		end++
+	}
+	return end > 0 && isLetter(text[0]) && byteAt(text, end) == '=' && byteAt(text, end+1) != '='
+}
+
+func startsAttribute(text string) bool {
+	text = text[:min(len(text), 128)]
+	end := skip(text, 0, isName)
+	return end > 0 && byteAt(text, end) == '=' && isQuote(byteAt(text, end+1))
+}
+
+// withBlanks returns the end of a bare value that may hold blanks, which it can
+// where something other than a blank separates it from the next setting.
+func (f *finder) withBlanks(name, value span) int {
+	text := f.text
+	if !isBlank(byteAt(text, value.end)) {
+		return value.end
+	}
+	rest := ahead(text, value.end)
+	rest, _, _ = strings.Cut(rest, syslogNewline)
+	before := text[max(0, name.start-64):name.start]
+	end := -1
+	switch {
+	case ownsLine(before, name.start <= 64):
+		end = len(rest)
+	case strings.HasSuffix(before, ";"):
+		end = strings.IndexAny(rest, `;"`)
+	case strings.HasSuffix(before, "{"), strings.HasSuffix(before, ", "):
+		end = strings.IndexAny(rest, ",}")
+	case strings.HasPrefix(text[name.start:], "-D"):
+		if end = strings.Index(rest, " -"); end > 0 && strings.ContainsAny(rest[:end], "./") {
+			end = -1
+		}
+	}
+	if end < 0 || strings.Contains(rest[:end], "=") || strings.Contains(rest[:end], " -") {
+		return value.end
+	}
+	return value.end + len(strings.TrimRight(rest[:end], " \t"))
+}
+
+// ownsLine reports whether the text before a name shows a listing with one setting to a line.
+func ownsLine(before string, fromStart bool) bool {
+	before = strings.TrimRight(before, " \t")
+	return before == "" && fromStart || strings.HasSuffix(before, "\n") || strings.HasSuffix(before, syslogNewline) ||
+		strings.HasSuffix(before, "2CIENVVAR") || strings.HasSuffix(before, "2CIUSERARG")
+}
