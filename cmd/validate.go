@@ -1,0 +1,116 @@
+package cmd
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/files"
+	"github.com/triage-mcp/triage-mcp/server/redact"
+	"github.com/triage-mcp/triage-mcp/server/tools"
+)
+
+func newValidateCommand() *cobra.Command {
+	var paths []string
+	command := &cobra.Command{
+		Use:   "validate -f PATH...",
+		Short: "Check manifests offline, by the same rules as the cluster",
+		Long: `Check manifests offline: the schema and CEL rules that the API server applies, and
+then all that would keep a resource from being Ready. It connects to nothing.
+
+A Secret or IBMiSource that is not among the files is only a warning, since it may
+already be in the cluster.`,
+		Example: "  triage-mcp validate -f estate/\n  kustomize build overlays/prod | triage-mcp validate -f -",
+		RunE: func(command *cobra.Command, more []string) error {
+			paths = append(paths, more...)
+			if len(paths) == 0 {
+				return errors.New("say what to check with -f PATH")
+			}
+			if i := slices.Index(paths, "-"); i >= 0 {
+				paths[i] = "/dev/stdin"
+			}
+			return validateManifests(paths, command.OutOrStdout(), command.ErrOrStderr())
+		},
+	}
+	command.Flags().StringArrayVarP(&paths, "filename", "f", nil, "a file, directory or glob of manifests, or - for standard input (repeatable)")
+	return command
+}
+
+func validateManifests(paths []string, stdout, stderr io.Writer) error {
+	manifests, err := files.Read(paths)
+	errs := []error{err}
+	for _, manifest := range manifests {
+		errs = append(errs, manifest.Refusals...)
+	}
+	for _, group := range manifestsByNamespace(manifests) {
+		errs = append(errs, checkReadiness(group, stderr))
+	}
+	if err := errors.Join(errs...); err != nil {
+		fmt.Fprintln(stderr, err)
+		return errors.New("the manifests are not valid")
+	}
+	if len(manifests) == 0 {
+		return fmt.Errorf("no TriageTarget, SyslogRoot, IBMiSource, ToolSet or Secret in %s", strings.Join(paths, ", "))
+	}
+	for _, manifest := range manifests {
+		fmt.Fprintf(stdout, "%s: %s %s is valid\n", manifest.Position, manifest.Kind, manifest.Name)
+	}
+	return nil
+}
+
+// manifestsByNamespace groups manifests as a cluster would. When only one
+// namespace is named, those that name none are taken to belong to it.
+func manifestsByNamespace(manifests []files.Manifest) (groups [][]files.Manifest) {
+	byName := map[string][]files.Manifest{}
+	for _, manifest := range manifests {
+		byName[manifest.Namespace] = append(byName[manifest.Namespace], manifest)
+	}
+	if len(byName) == 2 && byName[""] != nil {
+		return [][]files.Manifest{manifests}
+	}
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		groups = append(groups, byName[name])
+	}
+	return groups
+}
+
+// checkReadiness returns the problems that would make a resource not Ready, and prints the warnings.
+func checkReadiness(manifests []files.Manifest, warnings io.Writer) error {
+	resources, err := files.Collect(manifests)
+	errs := []error{err}
+	snapshot := catalog.NewBuilder(tools.BuiltinNames(), nil).Build(resources)
+	for _, manifest := range manifests {
+		where := fmt.Sprintf("%s: %s %s", manifest.Position, manifest.Kind, manifest.Name)
+		if set, ok := catalog.Find(snapshot.ToolSets, manifest.Name); ok && string(set.Kind) == manifest.Kind && len(set.Conflicts) > 0 {
+			fmt.Fprintf(warnings, "%s: warning: another ToolSet defines %s differently, so this one's is served only at /mcp/%s\n", where, strings.Join(set.Conflicts, ", "), set.Name)
+		}
+		problem := problemOf(snapshot, manifest)
+		switch {
+		case problem == nil:
+		case problem.Reason == catalog.ReasonSecretNotFound, problem.Reason == "SourceNotFound":
+			fmt.Fprintf(warnings, "%s: warning: %s\n", where, problem.Message)
+		default:
+			errs = append(errs, fmt.Errorf("%s: %s: %s", where, problem.Reason, redact.Text(problem.Message)))
+		}
+	}
+	return errors.Join(errs...)
+}
+
+func problemOf(snapshot *catalog.Snapshot, manifest files.Manifest) *catalog.Problem {
+	return cmp.Or(problemIn(snapshot.Targets, manifest), problemIn(snapshot.Roots, manifest),
+		problemIn(snapshot.Sources, manifest), problemIn(snapshot.ToolSets, manifest))
+}
+
+func problemIn[R catalog.Resource](resources []R, manifest files.Manifest) *catalog.Problem {
+	if resource, ok := catalog.Find(resources, manifest.Name); ok && string(resource.Meta().Kind) == manifest.Kind {
+		return resource.Meta().Problem
+	}
+	return nil
+}
