@@ -65,3 +65,17 @@ func Names[R Resource](resources []R) []string {
 func sortByName[R Resource](resources []R) {
 	slices.SortFunc(resources, func(a, b R) int { return strings.Compare(a.Meta().Name, b.Meta().Name) })
 }
+
+// Broken lists the resources that have a Problem.
+func (s *Snapshot) Broken() []*Entry {
+	return slices.Concat(broken(s.Targets), broken(s.Roots), broken(s.Sources), broken(s.ToolSets))
+}
+
+func broken[R Resource](resources []R) (entries []*Entry) {
+	for _, r := range resources {
+		if r.Meta().Problem != nil {
+			entries = append(entries, r.Meta())
+		}
+	}
+	return entries
+}

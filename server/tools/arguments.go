@@ -13,6 +13,11 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/answer"
 )
 
+// ArgumentError marks a call that was refused for its arguments, before any work.
+type ArgumentError struct{ Err error }
+
+func (e ArgumentError) Error() string { return e.Err.Error() }
+
 // argumentSpec is what a built-in tool accepts.
 type argumentSpec struct {
 	schema     json.RawMessage

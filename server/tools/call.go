@@ -26,6 +26,9 @@ type Call struct {
 	Progress func(done, total int, message string)
 	// Touched names the resources that the call used, for the audit record.
 	Touched []string
+	// Refused says that the call asked for something that exists and that the caller may
+	// not use. Only the audit record shows it.
+	Refused bool
 }
 
 // Options are the command line's choices that tools follow.
@@ -94,6 +97,7 @@ func one[R catalog.Resource](ctx context.Context, c *Call, all []R, argument, na
 		if len(allowed) == 1 {
 			return named, c.use(named)
 		}
+		c.Refused = true
 	}
 	// From here on, a forbidden name and a missing one look the same.
 	allowed, err := usable(ctx, c, all)

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/answer"
@@ -23,6 +24,10 @@ type Tool struct {
 	Offered func(context.Context, *Call) bool
 	// Hints are MCP's annotations. The zero value describes a read-only tool.
 	Hints Hints
+	// Source names the IBMiSource that a ToolSet's tool runs on.
+	Source string
+	// Timeout replaces the server's deadline for one call when it is set.
+	Timeout time.Duration
 	// InputSchema returns the JSON Schema of the arguments.
 	InputSchema func() json.RawMessage
 	// Run takes the arguments as a JSON object.
@@ -59,7 +64,7 @@ func define[Args any, R Result](tool Tool, defaults Args, run func(context.Conte
 	tool.Run = func(ctx context.Context, call *Call, arguments json.RawMessage) (Output, error) {
 		args := defaults
 		if err := spec().decode(arguments, &args); err != nil {
-			return Output{}, err
+			return Output{}, ArgumentError{err}
 		}
 		result, err := run(ctx, call, args)
 		if err != nil {
@@ -85,7 +90,7 @@ func render(result Result) (out Output, err error) {
 
 // Builtins returns every built-in tool, in the order that an agent should consider them.
 var Builtins = sync.OnceValue(func() []*Tool {
-	return slices.Concat(crossSystemTools(), libertyTools(), libertyLogTools(), syslogTools(), ibmiTools())
+	return slices.Concat([]*Tool{listTargetsTool()}, crossSystemTools(), libertyTools(), libertyLogTools(), syslogTools(), ibmiTools())
 })
 
 // BuiltinNames returns the names that no ToolSet may define.

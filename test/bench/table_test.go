@@ -4,6 +4,7 @@ package bench
 
 import (
 	"fmt"
+	"log"
 	"os"
 	"slices"
 	"testing"
@@ -68,6 +69,9 @@ func milliseconds(d time.Duration) string {
 }
 
 func TestMain(m *testing.M) {
+	if reply := os.Getenv(bareReplyVariable); reply != "" {
+		log.Fatal(serveBare(reply))
+	}
 	code := m.Run()
 	if len(table) > 0 {
 		fmt.Println("\n| Job | triage-mcp | Reference | Ours ÷ reference | Goal |\n|---|---|---|---|---|")

@@ -1,0 +1,77 @@
+package server
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	"go.uber.org/zap"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/tools"
+)
+
+type outcome string
+
+const (
+	outcomeOK              outcome = "ok"
+	outcomeFailed          outcome = "failed"
+	outcomeInvalid         outcome = "invalid"
+	outcomeUnknownTool     outcome = "unknown_tool"
+	outcomeRefused         outcome = "refused"
+	outcomeBusy            outcome = "busy"
+	outcomeUnauthenticated outcome = "unauthenticated"
+)
+
+// record is one line of the audit trail.
+type record struct {
+	caller, tool, view string
+	arguments          json.RawMessage
+	targets            []string
+	outcome            outcome
+	err                error
+	started            time.Time
+	bytes              int
+}
+
+func (r *record) finish(call *tools.Call, out tools.Output, err error) {
+	r.targets, r.err, r.bytes = call.Touched, err, len(out.JSON)+len(out.Text)
+	if call.View != nil {
+		r.view = call.View.Name
+	}
+	switch {
+	case err == nil && !out.IsError:
+		r.outcome = outcomeOK
+	case call.Refused:
+		r.outcome = outcomeRefused
+	case errors.As(err, new(tools.UnknownToolError)):
+		r.outcome = outcomeUnknownTool
+	case errors.As(err, new(tools.ArgumentError)):
+		r.outcome = outcomeInvalid
+	case errors.Is(err, errBusy):
+		r.outcome = outcomeBusy
+	default:
+		r.outcome = outcomeFailed
+	}
+}
+
+func (s *Server) audit(r record) {
+	took := time.Since(r.started)
+	s.metrics.observe(r, took)
+	fields := []zap.Field{
+		zap.String("caller", r.caller),
+		zap.String("tool", answer.Quote(r.tool, 128)),
+		zap.String("target", answer.Some(r.targets, 20)),
+		zap.String("arguments", answer.Quote(string(r.arguments), 2048)),
+		zap.String("outcome", string(r.outcome)),
+		zap.Float64("duration_ms", float64(took.Microseconds())/1000),
+		zap.Int("bytes", r.bytes),
+	}
+	if r.view != "" {
+		fields = append(fields, zap.String("view", r.view))
+	}
+	if r.err != nil {
+		fields = append(fields, zap.String("error", answer.Quote(r.err.Error(), 512)))
+	}
+	s.options.Audit.Info("call", fields...)
+}

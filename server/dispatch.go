@@ -1,0 +1,176 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+	fastjson "github.com/segmentio/encoding/json"
+	"go.uber.org/zap"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/redact"
+	"github.com/triage-mcp/triage-mcp/server/tools"
+)
+
+const (
+	maxArgumentBytes = 256 << 10
+	maxErrorBytes    = 4 << 10
+	// Below this size a parcel saves less than it costs.
+	parcelBytes = 512
+
+	dispatcherName = "dispatch"
+	wantedTool     = "Wanted-Tool"
+)
+
+// addTools routes every call through one handler. Which tools exist depends on
+// the caller, the view and the snapshot, which mcp-go's registry cannot express;
+// and this way refused and unknown calls reach the audit trail like any other.
+func (s *Server) addTools(hooks *mcpserver.Hooks) {
+	s.mcp.AddTool(mcp.NewTool(dispatcherName), s.dispatch)
+	hooks.AddBeforeCallTool(func(_ context.Context, _ any, request *mcp.CallToolRequest) {
+		request.Header = http.Header{wantedTool: {request.Params.Name}}
+		request.Params.Name = dispatcherName
+	})
+	hooks.AddOnError(func(ctx context.Context, _ any, method mcp.MCPMethod, _ any, err error) {
+		if _, unparsed := errors.AsType[*mcpserver.UnparsableMessageError](err); unparsed && method == mcp.MethodToolsCall {
+			s.audit(record{caller: peerOf(ctx).caller.Name(), outcome: outcomeInvalid, err: err, started: time.Now()})
+		}
+	})
+	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
+		listed, err := s.newCall(ctx).List(ctx)
+		if err != nil {
+			peerOf(ctx).refuse(err)
+		}
+		result.Tools = make([]mcp.Tool, len(listed))
+		for i, tool := range listed {
+			result.Tools[i] = declaration(tool)
+		}
+	})
+}
+
+func declaration(tool *tools.Tool) mcp.Tool {
+	declared := mcp.NewToolWithRawSchema(tool.Name, tool.Description, tool.InputSchema())
+	declared.Annotations = mcp.ToolAnnotation{
+		Title:           tool.Title,
+		ReadOnlyHint:    new(!tool.Hints.Writes),
+		DestructiveHint: new(tool.Hints.Destructive),
+		IdempotentHint:  new(!tool.Hints.NotIdempotent),
+		OpenWorldHint:   new(tool.Hints.OpenWorld),
+	}
+	return declared
+}
+
+func (s *Server) dispatch(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	from := peerOf(ctx)
+	call := s.newCall(ctx)
+	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
+		call.Progress = s.progressTo(ctx, meta.ProgressToken)
+	}
+	r := record{caller: from.caller.Name(), tool: request.Header.Get(wantedTool), arguments: request.Params.RawArguments, started: time.Now()}
+	if len(r.arguments) == 0 || string(r.arguments) == "null" {
+		r.arguments = json.RawMessage("{}")
+	}
+
+	out, err := s.run(ctx, call, &r)
+	r.finish(call, out, err)
+	s.audit(r)
+
+	if err == nil {
+		return result(out, from.parcels), nil
+	}
+	if hidden := requireView(ctx, call); hidden != nil {
+		from.refuse(hidden)
+	}
+	message := answer.Clip(redact.Text(err.Error()), maxErrorBytes)
+	if errors.As(err, new(tools.UnknownToolError)) {
+		return nil, protocolError(mcp.INVALID_PARAMS, message)
+	}
+	return mcp.NewToolResultError(message), nil
+}
+
+// protocolError is answered as a JSON-RPC error with its own code.
+func protocolError(code int, message string) error {
+	return mcpserver.NewHandlerError(codedError{code, message})
+}
+
+type codedError struct {
+	code    int
+	message string
+}
+
+func (e codedError) Error() string { return e.message }
+
+func (e codedError) JSONRPCError() mcp.JSONRPCError {
+	return mcp.JSONRPCError{Error: mcp.JSONRPCErrorDetails{Code: e.code, Message: e.message}}
+}
+
+func (s *Server) run(ctx context.Context, call *tools.Call, r *record) (out tools.Output, err error) {
+	defer func() {
+		// A panic's text can hold anything, so the caller does not get it.
+		if cause := recover(); cause != nil {
+			s.options.Log.Error("a tool panicked", zap.String("tool", r.tool), zap.String("cause", redact.Text(fmt.Sprint(cause))), zap.Stack("stack"))
+			err = errors.New("internal error; the server's log has the details")
+		}
+	}()
+	tool, err := call.Find(ctx, r.tool)
+	if err != nil {
+		return out, err
+	}
+	if len(r.arguments) > maxArgumentBytes {
+		return out, tools.ArgumentError{Err: fmt.Errorf("the arguments are %d bytes long, and the limit is %d", len(r.arguments), maxArgumentBytes)}
+	}
+	timeout := cmp.Or(tool.Timeout, s.options.Timeout)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	leave, err := s.gate.enter(ctx, r.caller, backendOf(tool, r.arguments))
+	if err != nil {
+		return out, err
+	}
+	defer leave()
+	out, err = tool.Run(ctx, call, r.arguments)
+	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		err = fmt.Errorf("no answer within %s; narrow the call or try again: %w", timeout, err)
+	}
+	return out, err
+}
+
+func result(out tools.Output, parcels *parcels) *mcp.CallToolResult {
+	text := out.Text
+	if text == "" {
+		text = string(out.JSON)
+	}
+	result := &mcp.CallToolResult{IsError: out.IsError, RawStructuredContent: out.JSON}
+	if len(out.JSON) > parcelBytes {
+		result.RawStructuredContent = []byte(`"` + parcels.hold(out.JSON) + `"`)
+	}
+	if len(text) > parcelBytes {
+		text = parcels.hold(fastjson.AppendEscape(make([]byte, 0, len(text)+len(text)/4), text, 0))
+	}
+	result.Content = []mcp.Content{mcp.NewTextContent(text)}
+	return result
+}
+
+func (s *Server) progressTo(ctx context.Context, token mcp.ProgressToken) func(done, total int, message string) {
+	var mu sync.Mutex
+	reported := -1
+	return func(done, total int, message string) {
+		mu.Lock()
+		defer mu.Unlock()
+		if done <= reported { // MCP demands that progress grows.
+			return
+		}
+		reported = done
+		// Progress is a courtesy: a client too slow to take it still gets the answer.
+		_ = s.mcp.SendNotificationToClient(ctx, string(mcp.MethodNotificationProgress), map[string]any{
+			"progressToken": token, "progress": done, "total": total, "message": message,
+		})
+	}
+}

@@ -1,0 +1,182 @@
+package server
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/mark3labs/mcp-go/mcp"
+	mcpserver "github.com/mark3labs/mcp-go/server"
+
+	"github.com/triage-mcp/triage-mcp/server/auth"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/tools"
+)
+
+const (
+	maxRequestBytes = 1 << 20
+	// slowPeerTimeout bounds the reading of a request and the writing of each message.
+	slowPeerTimeout = 30 * time.Second
+)
+
+// refusal is an error that is answered with an HTTP status instead of a JSON-RPC reply.
+type refusal struct {
+	status  int
+	message string
+}
+
+func (r refusal) Error() string { return r.message }
+
+var (
+	errForeignOrigin = refusal{http.StatusForbidden, "pages of this origin may not call; see --allowed-origins"}
+	errNoToken       = refusal{http.StatusUnauthorized, "send a valid token as Authorization: Bearer <token>; in a cluster, a ServiceAccount token for the audience triage-mcp"}
+	errNoView        = refusal{http.StatusNotFound, "no such ToolSet is available to you; list_targets at the main endpoint shows those that are"}
+	errTooLarge      = refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("a request may be %d bytes at most", maxRequestBytes)}
+	errNotLoaded     = refusal{http.StatusServiceUnavailable, "the catalog is still loading; try again shortly"}
+)
+
+// endpoint admits requests to mcp-go's transport.
+type endpoint struct {
+	server    *Server
+	options   HTTPOptions
+	transport http.Handler
+	// streams ends at shutdown, which open notification streams would otherwise hold up.
+	streams context.Context
+}
+
+// envelope is as much of a message as admission needs.
+type envelope struct {
+	Method mcp.MCPMethod
+}
+
+func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if r.Method == http.MethodOptions && e.allowsOrigin(r) {
+		e.transport.ServeHTTP(w, r) // A browser's preflight carries no token.
+		return
+	}
+	reply := &replyWriter{ResponseWriter: w}
+	defer reply.sendHeader()
+	from := &peer{snapshot: e.server.Snapshot(), parcels: &reply.parcels, refuse: reply.refuse}
+	ctx := withPeer(r.Context(), from)
+
+	started := time.Now()
+	method, err := e.admit(ctx, w, r, from)
+	if err != nil {
+		refused := record{outcome: outcomeUnauthenticated, caller: r.RemoteAddr, err: err, started: started}
+		if from.caller != nil {
+			refused.outcome, refused.caller = outcomeRefused, from.caller.Name()
+		}
+		e.server.audit(refused)
+		reply.refuse(err)
+		return
+	}
+	if method == mcp.MethodNotificationCancelled && !hasSession(r) {
+		// Without a session mcp-go knows a call only by its id, so this would end another
+		// client's call. Such clients cancel by disconnecting.
+		reply.WriteHeader(http.StatusAccepted)
+		return
+	}
+	if r.Method == http.MethodGet || method == mcp.MethodSubscriptionsListen {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithCancel(ctx)
+		defer cancel()
+		defer context.AfterFunc(e.streams, cancel)()
+	}
+	e.transport.ServeHTTP(reply, r.WithContext(ctx))
+}
+
+// admit fills in the peer and returns the request's JSON-RPC method, if it has one.
+func (e *endpoint) admit(ctx context.Context, w http.ResponseWriter, r *http.Request, from *peer) (method mcp.MCPMethod, err error) {
+	if !e.allowsOrigin(r) {
+		return "", errForeignOrigin
+	}
+	if from.caller, err = e.authenticate(r); err != nil {
+		return "", err
+	}
+	if from.snapshot == nil {
+		return "", errNotLoaded
+	}
+	if r.Method == http.MethodPost {
+		if method, err = peekMethod(w, r); err != nil {
+			return "", err
+		}
+	}
+	name := r.PathValue("toolset")
+	if name == "" {
+		return method, nil
+	}
+	if from.view, _ = catalog.Find(from.snapshot.ToolSets, name); from.view == nil {
+		return "", errNoView
+	}
+	if method == mcp.MethodToolsCall {
+		return method, nil // A call that succeeds has shown its right; dispatch checks the others.
+	}
+	return method, requireView(ctx, e.server.newCall(ctx))
+}
+
+func requireView(ctx context.Context, call *tools.Call) error {
+	if call.View == nil {
+		return nil
+	}
+	seen, err := call.SeesView(ctx)
+	if err == nil && !seen {
+		return errNoView
+	}
+	return err
+}
+
+func (e *endpoint) allowsOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	if origin == "" || slices.Contains(e.options.AllowedOrigins, origin) || slices.Contains(e.options.AllowedOrigins, "*") {
+		return true
+	}
+	parsed, err := url.Parse(origin)
+	return err == nil && parsed.Host == r.Host
+}
+
+func (e *endpoint) authenticate(r *http.Request) (auth.Caller, error) {
+	if e.options.Authenticator == nil {
+		return auth.Owner("anonymous"), nil
+	}
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if token = strings.TrimSpace(token); token == "" || !strings.EqualFold(scheme, "Bearer") {
+		return nil, errNoToken
+	}
+	caller, err := e.options.Authenticator.Authenticate(r.Context(), token)
+	switch {
+	case errors.Is(err, auth.ErrBadToken):
+		return nil, errNoToken
+	case err != nil:
+		return nil, fmt.Errorf("%w: %w", refusal{http.StatusServiceUnavailable, "your token could not be checked; try again shortly"}, err)
+	}
+	return caller, nil
+}
+
+// peekMethod reads the body within its limits and leaves it to be read again.
+func peekMethod(w http.ResponseWriter, r *http.Request) (mcp.MCPMethod, error) {
+	control := http.NewResponseController(w)
+	_ = control.SetReadDeadline(time.Now().Add(slowPeerTimeout)) // Fails only on a closed connection.
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, maxRequestBytes))
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		return "", errTooLarge
+	} else if err != nil {
+		return "", refusal{http.StatusBadRequest, "the request's body did not arrive"}
+	}
+	_ = control.SetReadDeadline(time.Time{})
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	var message envelope
+	_ = json.Unmarshal(body, &message) // mcp-go answers a malformed message.
+	return message.Method, nil
+}
+
+func hasSession(r *http.Request) bool {
+	return r.Header.Get(mcpserver.HeaderKeySessionID) != "" && r.Header.Get(mcpserver.HeaderKeyProtocolVersion) < mcp.ProtocolVersion20260728
+}

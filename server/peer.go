@@ -1,0 +1,33 @@
+package server
+
+import (
+	"context"
+
+	"github.com/triage-mcp/triage-mcp/server/auth"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+)
+
+// peer is what a transport knows of the other end: one HTTP request, or all of stdio.
+// mcp-go has only the context to carry it to the handlers.
+type peer struct {
+	caller auth.Caller
+	// snapshot is the one that view came from. It is nil on stdio, which outlives snapshots.
+	snapshot *catalog.Snapshot
+	view     *catalog.ToolSet
+	parcels  *parcels
+	// refuse replaces the reply with an HTTP error, where mcp-go lets a hook return none.
+	refuse func(error)
+}
+
+type peerKey struct{}
+
+func withPeer(ctx context.Context, p *peer) context.Context {
+	return context.WithValue(ctx, peerKey{}, p)
+}
+
+func peerOf(ctx context.Context) *peer { return ctx.Value(peerKey{}).(*peer) }
+
+// ownerPeer is whoever started the process.
+func ownerPeer() *peer {
+	return &peer{caller: auth.Owner("local"), parcels: &parcels{}, refuse: func(error) {}}
+}

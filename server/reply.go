@@ -1,0 +1,69 @@
+package server
+
+import (
+	"errors"
+	"net/http"
+	"strconv"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+)
+
+// replyWriter unpacks parcels into an HTTP reply. mcp-go writes each message with one Write.
+type replyWriter struct {
+	http.ResponseWriter
+	parcels parcels
+	// status is held back until the body's length is known.
+	status        int
+	sent, refused bool
+}
+
+func (w *replyWriter) WriteHeader(status int) { w.status = status }
+
+func (w *replyWriter) sendHeader() {
+	if !w.sent && w.status != 0 {
+		w.ResponseWriter.WriteHeader(w.status)
+	}
+	w.sent = true
+}
+
+func (w *replyWriter) Write(message []byte) (int, error) {
+	if w.refused {
+		return len(message), nil
+	}
+	pieces := w.parcels.unpack(message)
+	if len(pieces) > 1 && !w.sent && w.Header().Get("Content-Type") == "application/json" {
+		length := 0
+		for _, piece := range pieces {
+			length += len(piece)
+		}
+		w.Header().Set("Content-Length", strconv.Itoa(length))
+	}
+	w.sendHeader()
+	// A client that stops reading must not hold an answer in our memory for ever.
+	_ = http.NewResponseController(w.ResponseWriter).SetWriteDeadline(time.Now().Add(slowPeerTimeout))
+	return len(message), writeAll(w.ResponseWriter, pieces)
+}
+
+// Flush keeps streams and progress working through this wrapper.
+func (w *replyWriter) Flush() {
+	w.sendHeader()
+	_ = http.NewResponseController(w.ResponseWriter).Flush() // The next Write reports a broken connection.
+}
+
+// refuse sends an HTTP error in place of whatever mcp-go is about to write.
+// An error that is no refusal means that access could not be checked.
+func (w *replyWriter) refuse(err error) {
+	if w.sent {
+		return
+	}
+	r, ok := errors.AsType[refusal](err)
+	if !ok {
+		r = refusal{http.StatusServiceUnavailable, answer.Quote(err.Error(), maxErrorBytes)}
+	}
+	if r.status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Bearer realm="triage-mcp"`)
+	}
+	http.Error(w.ResponseWriter, r.message, r.status)
+	w.sent, w.refused = true, true
+}

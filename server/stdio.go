@@ -1,0 +1,43 @@
+package server
+
+import (
+	"context"
+	"errors"
+	"io"
+
+	mcpserver "github.com/mark3labs/mcp-go/server"
+	"go.uber.org/zap"
+)
+
+// ServeStdio serves whoever started the process, until its input ends.
+func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	owner := ownerPeer()
+	stdio := mcpserver.NewStdioServer(s.mcp)
+	mcpserver.WithErrorLogger(zap.NewStdLog(s.options.Log))(stdio)
+	mcpserver.WithWorkerPoolSize(callsPerCaller)(stdio)
+	mcpserver.WithQueueSize(waitingPerLane)(stdio)
+	err := stdio.Listen(withPeer(ctx, owner), in, unpackingWriter{out, owner.parcels})
+	if errors.Is(err, context.Canceled) {
+		return nil
+	}
+	return err
+}
+
+// unpackingWriter is given one whole message at a time, under mcp-go's lock.
+type unpackingWriter struct {
+	out     io.Writer
+	parcels *parcels
+}
+
+func (w unpackingWriter) Write(message []byte) (int, error) {
+	return len(message), writeAll(w.out, w.parcels.unpack(message))
+}
+
+func writeAll(out io.Writer, pieces [][]byte) error {
+	for _, piece := range pieces {
+		if _, err := out.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}

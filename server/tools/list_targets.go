@@ -1,0 +1,181 @@
+package tools
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+)
+
+const listTargetsName = "list_targets"
+
+func listTargetsTool() *Tool {
+	return define(Tool{
+		Name:        listTargetsName,
+		Title:       "List targets",
+		Description: "Start here. Lists the Liberty targets, syslog roots, IBM i sources and ToolSets that you may use, with labels and any problem.",
+	}, listTargetsArgs{}, listTargets)
+}
+
+type listTargetsArgs struct {
+	Selector string `json:"selector,omitempty" jsonschema:"Label selector, such as app=orders"`
+	Cursor   string `json:"cursor,omitempty"`
+}
+
+type inventory struct {
+	Targets []inventoryItem `json:"targets"`
+	Total   int             `json:"total"`
+	answer.Coverage
+}
+
+type inventoryItem struct {
+	Kind        v1alpha1.Kind     `json:"kind"`
+	Name        string            `json:"name"`
+	Host        string            `json:"host,omitempty"`
+	Application string            `json:"application,omitempty"`
+	Labels      map[string]string `json:"labels,omitempty"`
+	Ready       bool              `json:"ready"`
+	// Reachable is absent until a probe has run.
+	Reachable *bool  `json:"reachable,omitempty"`
+	Reason    string `json:"reason,omitempty"`
+	Message   string `json:"message,omitempty"`
+
+	line string
+}
+
+// inventoryPosition is the first item of a page. Naming it keeps pages whole when the catalog changes between them.
+type inventoryPosition struct {
+	Kind v1alpha1.Kind
+	Name string
+}
+
+// Targets come last because there can be thousands, which would push the other kinds off the first page.
+var inventoryOrder = []v1alpha1.Kind{v1alpha1.KindSyslogRoot, v1alpha1.KindIBMiSource, v1alpha1.KindToolSet, v1alpha1.KindTriageTarget}
+
+func listTargets(ctx context.Context, call *Call, args listTargetsArgs) (inventory, error) {
+	from, err := answer.ParseCursor[inventoryPosition](args.Cursor)
+	if err != nil {
+		return inventory{}, err
+	}
+	resources, err := call.everything(ctx, args.Selector)
+	if err != nil {
+		return inventory{}, err
+	}
+	result := inventory{Targets: []inventoryItem{}, Total: len(resources), Coverage: answer.Whole()}
+	room := answer.MaxText - 1024
+	for _, resource := range resources {
+		entry := resource.Meta()
+		if cmp.Or(slices.Index(inventoryOrder, entry.Kind)-slices.Index(inventoryOrder, from.Kind), strings.Compare(entry.Name, from.Name)) < 0 {
+			continue
+		}
+		item := describe(resource)
+		if room -= len(item.line); room < 0 {
+			result.NextCursor = answer.Cursor(inventoryPosition{entry.Kind, entry.Name})
+			result.Cut("Showing %d of %d. Pass a selector, or cursor=%s for the next page.", len(result.Targets), result.Total, result.NextCursor)
+			break
+		}
+		result.Targets = append(result.Targets, item)
+	}
+	return result, nil
+}
+
+// everything returns the caller's resources that match a selector, in inventoryOrder.
+func (c *Call) everything(ctx context.Context, selector string) ([]catalog.Resource, error) {
+	sets := c.Snapshot.ToolSets
+	if c.View != nil {
+		sets = nil
+	}
+	var all []catalog.Resource
+	err := cmp.Or(
+		appendSelected(ctx, c, &all, c.Snapshot.Roots, selector),
+		appendSelected(ctx, c, &all, c.Snapshot.Sources, selector),
+		appendSelected(ctx, c, &all, sets, selector),
+		appendSelected(ctx, c, &all, c.Snapshot.Targets, selector),
+	)
+	return all, err
+}
+
+func appendSelected[R catalog.Resource](ctx context.Context, c *Call, to *[]catalog.Resource, all []R, selector string) error {
+	found, err := selected(ctx, c, all, selector)
+	for _, resource := range found {
+		*to = append(*to, resource)
+	}
+	return err
+}
+
+func describe(resource catalog.Resource) inventoryItem {
+	entry := resource.Meta()
+	item := inventoryItem{Kind: entry.Kind, Name: entry.Name, Labels: entry.Labels, Ready: entry.Problem == nil}
+	words := []string{string(entry.Kind), entry.Name}
+	switch r := resource.(type) {
+	case *catalog.Target:
+		item.Host, item.Application = r.Spec.Host, r.Spec.Application
+		words = append(words, "server="+item.Application, "host="+item.Host)
+	case *catalog.Source:
+		item.Host = r.Spec.Host
+		words = append(words, "host="+item.Host)
+	case *catalog.ToolSet:
+		words = append(words, "served at /mcp/"+r.Name)
+		if len(r.Conflicts) > 0 {
+			words = append(words, "and only there: "+answer.Some(r.Conflicts, 5))
+		}
+	}
+	if len(entry.Labels) > 0 {
+		words = append(words, "labels="+answer.Clip(labels.Set(entry.Labels).String(), 1024))
+	}
+	if state := item.readState(entry); state != "" {
+		words = append(words, fmt.Sprintf("%s (%s): %s", state, item.Reason, item.Message))
+	}
+	item.line = strings.Join(words, " ") + "\n"
+	return item
+}
+
+// readState fills in what is wrong, if anything, and names the state.
+func (item *inventoryItem) readState(entry *catalog.Entry) string {
+	const longestMessage = 400
+	current := func(conditionType string) *metav1.Condition {
+		if c := meta.FindStatusCondition(entry.Conditions, conditionType); c != nil && c.ObservedGeneration == entry.Generation {
+			return c
+		}
+		return nil
+	}
+	if entry.Problem != nil {
+		item.Reason, item.Message = entry.Problem.Reason, entry.Problem.Message
+		// A pod only knows that a volume is not mounted. The operator knows why.
+		if ready := current(v1alpha1.ConditionReady); item.Reason == catalog.ReasonNotMounted && ready != nil && ready.Status == metav1.ConditionFalse {
+			item.Reason, item.Message = ready.Reason, ready.Message
+		}
+		item.Message = answer.Quote(item.Message, longestMessage)
+		return "NOT READY"
+	}
+	reachable := current(v1alpha1.ConditionReachable)
+	if reachable == nil || reachable.Status == metav1.ConditionUnknown {
+		return ""
+	}
+	item.Reachable = new(reachable.Status == metav1.ConditionTrue)
+	if *item.Reachable {
+		return ""
+	}
+	item.Reason, item.Message = reachable.Reason, answer.Quote(reachable.Message, longestMessage)
+	return "UNREACHABLE"
+}
+
+func (i inventory) Text() string {
+	if i.Total == 0 {
+		return "Nothing matches that you may use. A resource must be declared, and you need the verb \"use\" on it."
+	}
+	var text strings.Builder
+	for _, item := range i.Targets {
+		text.WriteString(item.line)
+	}
+	return text.String()
+}
