@@ -10,7 +10,10 @@ import (
 // maxNotices keeps a tree of a thousand unreadable files from filling the answer.
 const maxNotices = 20
 
-const moreNotices = "[!] Further notices were left out. Narrow the call to see them."
+const (
+	incomplete  = "INCOMPLETE: "
+	moreNotices = "Further notices were left out. Narrow the call to see them."
+)
 
 // Coverage says how much of its scope an answer saw and shows. Results embed it.
 // Its zero value reads as incomplete, so start from Whole.
@@ -29,7 +32,7 @@ func Whole() Coverage {
 // Missed records that something in scope went unread. Say what, and how to get it.
 func (c *Coverage) Missed(format string, args ...any) {
 	c.Complete = false
-	c.Note("INCOMPLETE: "+format, args...)
+	c.Note(incomplete+format, args...)
 }
 
 // Cut records that more matched than is shown. Say how to get the rest.
@@ -56,8 +59,14 @@ func (c *Coverage) Merge(part Coverage) {
 func (c Coverage) Covered() Coverage { return c }
 
 func (c *Coverage) add(notice string) {
+	if slices.Contains(c.Notices, notice) {
+		return
+	}
 	if len(c.Notices) >= maxNotices {
-		notice = moreNotices
+		notice = "[!] " + moreNotices
+		if !c.Complete {
+			notice = "[!] " + incomplete + moreNotices
+		}
 	}
 	if !slices.Contains(c.Notices, notice) {
 		c.Notices = append(c.Notices, notice)

@@ -20,6 +20,7 @@ type ToolSet struct {
 	// Conflicts are the names of its tools that another ToolSet defines differently,
 	// and that are therefore missing from /mcp.
 	Conflicts []string
+	Unlisted  bool
 }
 
 // SQLTool is one definition on one source.

@@ -1,0 +1,53 @@
+VERSION ?= dev
+# Tools that "make tools" fetches come last, so that those already installed win.
+export PATH := $(PATH):$(CURDIR)/bin/tools/bin:/usr/sbin:/sbin
+export CGO_ENABLED ?= 0
+WITH_BINARY = TRIAGE_MCP_BINARY=$(CURDIR)/bin/triage-mcp
+TOOL = go tool -modfile=hack/tools/go.mod
+FUZZTIME ?= 5m
+BENCH ?= .
+
+.PHONY: help build demo tools test race soak fuzz lint vulncheck bench docs
+
+help: ## List the targets
+	@grep -hE '^[a-z0-9-]+:.*## ' $(MAKEFILE_LIST) | sed -E 's/:.*## /\t/' | expand -t 12
+
+build: ## Build bin/triage-mcp
+	go build -ldflags '-X github.com/triage-mcp/triage-mcp/cmd.version=$(VERSION)' -o bin/triage-mcp .
+
+demo: build ## Play an incident on loopback, diagnose it, and keep serving
+	@go run ./test/demo -binary bin/triage-mcp $(DEMO_FLAGS)
+
+tools: ## Install the programs that the tests run against
+	hack/install-tools
+
+test: tools build ## Run every test that needs no kubelet
+	$(WITH_BINARY) go test -count=1 -timeout 15m ./...
+
+race: export CGO_ENABLED = 1
+race: tools ## Run the same tests, and the binary they drive, under the race detector
+	go build -race -o bin/triage-mcp-race .
+	TRIAGE_MCP_BINARY=$(CURDIR)/bin/triage-mcp-race go test -race -count=1 -timeout 40m ./...
+
+soak: tools build ## Run the long load, scale and outage tests
+	SOAK=1 $(WITH_BINARY) go test -count=1 -p 1 -timeout 60m -v -run Soak ./...
+	$(MAKE) e2e-soak
+
+fuzz: ## Fuzz each parser for FUZZTIME
+	hack/fuzz $(FUZZTIME)
+
+lint: tools ## Compile, vet and lint all code, tests too
+	go build ./...
+	go vet -tags e2e ./...
+	golangci-lint run ./...
+
+vulncheck: ## Check dependencies against the Go vulnerability database
+	$(TOOL) govulncheck ./...
+
+bench: tools build ## Print the table of docs/performance.md; BENCH picks benchmarks by name
+	$(WITH_BINARY) go test ./test/bench -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 60m
+
+docs: ## Regenerate the tool and resource references
+	go test ./test/docs -run Reference -update
+
+include hack/kubernetes.mk

@@ -1,0 +1,96 @@
+package cmd
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// flagVariables are the replaced servers' variables, each standing in for a flag.
+var flagVariables = []struct{ flag, variable string }{
+	{"transport", "MCP_TRANSPORT_TYPE"},
+	{"http-host", "MCP_HTTP_HOST"},
+	{"http-port", "MCP_HTTP_PORT"},
+	{"http-endpoint", "MCP_HTTP_ENDPOINT_PATH"},
+	{"allowed-origins", "MCP_ALLOWED_ORIGINS"},
+	{"log-level", "MCP_LOG_LEVEL"},
+	{"reload", "YAML_AUTO_RELOAD"},
+	{"syslog-root", "SYSLOG_LOG_ROOT"},
+	{"syslog-max-results", "SYSLOG_MAX_RESULTS"},
+	{"syslog-scan-limit", "SYSLOG_SCAN_LIMIT"},
+}
+
+// applyVariables fills in the flags that the command line left out.
+func applyVariables(flags *pflag.FlagSet) error {
+	for _, pair := range flagVariables {
+		flag, value := flags.Lookup(pair.flag), strings.TrimSpace(os.Getenv(pair.variable))
+		if flag == nil || flag.Changed || value == "" {
+			continue
+		}
+		if err := flags.Set(pair.flag, value); err != nil {
+			return usagef("%s: %w", pair.variable, err)
+		}
+	}
+	return nil
+}
+
+// envFile adds a file's variables to the process's, which win.
+type envFile struct {
+	path     string
+	optional bool
+	// exported are the names that came from the file, and that a reload may change.
+	exported []string
+}
+
+func (f *envFile) export() error {
+	content, err := os.ReadFile(f.path)
+	if err != nil && (!f.optional || !errors.Is(err, fs.ErrNotExist)) {
+		return err
+	}
+	variables, err := parseEnvFile(content)
+	if err != nil {
+		return fmt.Errorf("%s:%w", f.path, err)
+	}
+	for _, name := range f.exported {
+		err = errors.Join(err, os.Unsetenv(name))
+	}
+	f.exported = nil
+	for name, value := range variables {
+		if _, set := os.LookupEnv(name); !set {
+			err = errors.Join(err, os.Setenv(name, value))
+			f.exported = append(f.exported, name)
+		}
+	}
+	return err
+}
+
+// parseEnvFile takes values literally, less one pair of quotes. The dotenv libraries
+// expand $ and cut at #, and a password changed that way costs a failed sign-on.
+func parseEnvFile(content []byte) (map[string]string, error) {
+	text, _, err := transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	if err != nil {
+		return nil, fmt.Errorf("1: %w", err)
+	}
+	variables := map[string]string{}
+	for i, line := range strings.Split(string(text), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		name, value, ok := strings.Cut(strings.TrimPrefix(line, "export "), "=")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !ok || name == "" {
+			return nil, fmt.Errorf("%d: expected NAME=value", i+1)
+		}
+		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
+			value = value[1:last]
+		}
+		variables[name] = value
+	}
+	return variables, nil
+}

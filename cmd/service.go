@@ -1,0 +1,143 @@
+package cmd
+
+import (
+	"context"
+	"io"
+	"sync"
+
+	"go.uber.org/zap"
+
+	"github.com/triage-mcp/triage-mcp/server"
+	"github.com/triage-mcp/triage-mcp/server/auth"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/files"
+	"github.com/triage-mcp/triage-mcp/server/ibmi"
+	"github.com/triage-mcp/triage-mcp/server/remote"
+	"github.com/triage-mcp/triage-mcp/server/syslog"
+	"github.com/triage-mcp/triage-mcp/server/tools"
+)
+
+// service is a server wired to its backends and to the source of its catalog.
+type service struct {
+	*server.Server
+	inputs   *inputFlags
+	log      *zap.Logger
+	backends *catalog.Backends
+	// cluster is nil when serving from files.
+	cluster clusterFeed
+	// loaded is closed once there is a catalog.
+	loaded chan struct{}
+
+	mu      sync.Mutex
+	builder *catalog.Builder
+}
+
+func newService(in *inputFlags, log, audit *zap.Logger) (s *service, err error) {
+	s = &service{inputs: in, log: log, loaded: make(chan struct{}), backends: &catalog.Backends{Syslog: syslog.NewCache(in.syslogCacheMiB << 20)}}
+	if in.cluster {
+		if s.cluster, err = connect(in, log); err != nil {
+			return nil, err
+		}
+		s.backends.SSH, s.backends.SignOns = remote.NewPool(s.cluster.Pins()), s.cluster.SignOns()
+	} else {
+		state := files.NewState(in.stateDirectory())
+		s.backends.SSH, s.backends.SignOns = remote.NewPool(state.Pins()), state.SignOns()
+	}
+	s.builder = catalog.NewBuilder(tools.BuiltinNames(), s.backends)
+
+	options := server.Options{Version: buildVersion(), Timeout: in.timeout, Log: log, Audit: audit}
+	options.Tools.HideCatalogTools = in.packs.hideCatalogTools()
+	if in.adHocSSH {
+		options.Tools.AdHocSSH = s.backends.SSH
+	}
+	s.Server = server.New(options)
+	return s, nil
+}
+
+type clusterFeed interface {
+	Watch(context.Context, func(catalog.Resources)) error
+	Probe(context.Context, func() *catalog.Snapshot) error
+	Authenticator() auth.Authenticator
+	Pins() remote.Pins
+	SignOns() ibmi.Ledger
+}
+
+func connect(*inputFlags, *zap.Logger) (clusterFeed, error) {
+	return nil, usagef("--cluster is not available yet")
+}
+
+// feed gives the server its catalog. Files are loaded before it returns; the
+// cluster is watched in the background, and an error there goes to fail.
+func (s *service) feed(ctx context.Context, reload bool, fail func(error)) error {
+	if s.cluster != nil {
+		go func() {
+			if err := s.cluster.Watch(ctx, s.apply); err != nil {
+				fail(err)
+			}
+		}()
+		return nil
+	}
+	// Watching starts first, and loads take turns, so that no edit is missed.
+	var loading sync.Mutex
+	load := func() error {
+		loading.Lock()
+		defer loading.Unlock()
+		resources, err := s.inputs.load()
+		if err == nil {
+			s.apply(resources)
+		}
+		return err
+	}
+	if paths := s.inputs.watched(); reload && len(paths) > 0 {
+		err := files.Watch(ctx, paths, func() {
+			if err := load(); err != nil {
+				s.log.Error("the edit was not loaded; still serving the last good state", zap.Error(err))
+			}
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if err := load(); err != nil {
+		return usageError{err}
+	}
+	return nil
+}
+
+func (s *service) apply(resources catalog.Resources) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	previous, next := s.Snapshot(), s.builder.Build(resources)
+	s.Update(next)
+	if previous == nil {
+		close(s.loaded)
+	}
+	if s.cluster == nil { // In a cluster, status says the same.
+		for _, entry := range next.Broken() {
+			s.log.Warn("not ready", zap.String("resource", string(entry.Kind)+"/"+entry.Name), zap.String("reason", entry.Problem.Reason), zap.String("message", entry.Problem.Message))
+		}
+	}
+}
+
+// awaitCatalog waits for the first snapshot.
+func (s *service) awaitCatalog(ctx context.Context) error {
+	select {
+	case <-s.loaded:
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (s *service) serveStdio(ctx context.Context, in io.Reader, out io.Writer) error {
+	if err := s.awaitCatalog(ctx); err != nil {
+		return err
+	}
+	return s.ServeStdio(ctx, in, out)
+}
+
+func (s *service) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.builder.Close()
+}

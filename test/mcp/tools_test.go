@@ -1,0 +1,114 @@
+package mcp
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/triage-mcp/triage-mcp/test/harness"
+)
+
+func TestMistakesAreNamedAndAudited(t *testing.T) {
+	server := harness.Stdio(t, "--syslog-root", logTree(t, 1), "--log-level", "error")
+	require.Contains(t, server.Fail(t, "syslog_search_tool", harness.Args{"patern": "x"}), `no argument named "patern"; nearest: pattern`)
+	require.Contains(t, server.Fail(t, "syslog_search_tool", harness.Args{"limit": "many"}), "limit must be of type integer")
+	require.Contains(t, server.Fail(t, "syslog_grep_tool", nil), "pattern is required")
+	require.Contains(t, server.Fail(t, "syslog_search_tool", harness.Args{"root": "defalt"}), "nearest: default")
+	_, err := server.Try("syslog_serch_tool", nil)
+	require.ErrorContains(t, err, "nearest: syslog_search_tool")
+	server.Call(t, "syslog_search_tool", harness.Args{"pattern": "password=canary-2", "source": nil})
+	server.Stop()
+
+	var outcomes []string
+	for line := range strings.Lines(server.Log()) {
+		var record struct{ Logger, Outcome string }
+		require.NoError(t, json.Unmarshal([]byte(line), &record))
+		if record.Logger == "audit" {
+			outcomes = append(outcomes, record.Outcome)
+		}
+	}
+	require.Equal(t, []string{"invalid", "invalid", "invalid", "failed", "unknown_tool", "ok"}, outcomes)
+	require.Contains(t, server.Log(), `"target":"SyslogRoot/default"`)
+	require.NotContains(t, server.Log(), "canary-2")
+}
+
+func TestAViewNarrowsToolsAndResources(t *testing.T) {
+	source, _ := silentSource(t)
+	server := harness.Serve(t, "-f", write(t, filepath.Join(t.TempDir(), "estate.yaml"),
+		source+rootManifest("shown", logTree(t, 1))+rootManifest("hidden", logTree(t, 2))+
+			manifest("ToolSet", "narrow", `include: ["syslog_s*"], selector: {matchLabels: {name: shown}}`)))
+	view := harness.HTTP(server.URL+"/narrow", "")
+
+	require.ElementsMatch(t, []string{"list_targets", "syslog_search_tool", "syslog_sources_tool", "syslog_stats_tool"}, view.ToolNames(t))
+	require.NotContains(t, view.Call(t, "list_targets", nil).Text, "hidden")
+	require.NotContains(t, view.Call(t, "syslog_search_tool", nil).Text, "needle 1")
+	require.Contains(t, view.Fail(t, "syslog_search_tool", harness.Args{"root": "hidden"}), "no root named")
+	_, err := view.Try("syslog_grep_tool", harness.Args{"pattern": "x"})
+	require.ErrorContains(t, err, "no tool named")
+	_, err = harness.HTTP(server.URL+"/absent", "").Try("list_targets", nil)
+	require.ErrorContains(t, err, "HTTP 404")
+	require.NotContains(t, server.ToolNames(t), "health_check", "no target is declared")
+}
+
+func TestListTargetsPagesThroughBrokenResourcesToo(t *testing.T) {
+	var estate strings.Builder
+	for i := range 300 {
+		estate.WriteString(manifest("TriageTarget", fmt.Sprintf("app-%03d", i),
+			"host: 127.0.0.1, user: ops, secretRef: {name: absent}, deploymentDirectory: /opt/wlp/usr/servers, application: app"))
+	}
+	server := harness.Stdio(t, "-f", write(t, filepath.Join(t.TempDir(), "estate.yaml"), estate.String()))
+	seen, pages := map[string]string{}, 0
+	for cursor := ""; pages == 0 || cursor != ""; pages++ {
+		var page struct {
+			Targets    []struct{ Name, Reason string }
+			Truncated  bool
+			NextCursor string `json:"next_cursor"`
+		}
+		answer := server.Call(t, "list_targets", harness.Args{"cursor": cursor})
+		answer.Decode(t, &page)
+		require.LessOrEqual(t, len(answer.Text), 32<<10)
+		require.Equal(t, page.NextCursor != "", page.Truncated)
+		for _, target := range page.Targets {
+			require.NotContains(t, seen, target.Name)
+			seen[target.Name] = target.Reason
+		}
+		cursor = page.NextCursor
+	}
+	require.Greater(t, pages, 1)
+	require.Len(t, seen, 300)
+	require.Equal(t, "SecretNotFound", seen["app-007"])
+	require.Contains(t, server.Fail(t, "health_check", harness.Args{"target": "app-007"}), "not ready (SecretNotFound)")
+}
+
+func TestABadEditKeepsTheLastGoodState(t *testing.T) {
+	good := rootManifest("logs", logTree(t, 1))
+	path := write(t, filepath.Join(t.TempDir(), "estate.yaml"), good)
+	server := harness.Serve(t, "-f", path)
+	write(t, path, good+manifest("SyslogRoot", "more", "pth: /tmp"))
+	awaitLog(t, server, "estate.yaml:10")
+	require.Contains(t, server.Call(t, "syslog_search_tool", nil).Text, "needle 0")
+}
+
+func TestCommandLine(t *testing.T) {
+	root := logTree(t, 3)
+	run := func(wantCode int, wantOutput string, args ...string) {
+		t.Helper()
+		command := harness.Command(t, args...)
+		output, _ := command.CombinedOutput()
+		require.Contains(t, string(output), wantOutput)
+		require.Equal(t, wantCode, command.ProcessState.ExitCode(), "%s", output)
+	}
+	run(0, "needle 2", "call", "syslog_search_tool", "--syslog-root", root, "pattern=2", "limit=1")
+	run(0, `"total":3`, "call", "syslog_search_tool", "--url", harness.Serve(t, "--syslog-root", root).URL, "-o", "json")
+	run(0, "syslog_tail_tool(", "call", "--syslog-root", root)
+	run(1, "nearest: web", "call", "syslog_tail_tool", "--syslog-root", root, "source=wbe")
+	run(2, "--token-file", "serve", "--syslog-root", root, "--transport", "streamable-http", "--host", "0.0.0.0", "--port", "0")
+	run(2, "only over stdio", "serve", "--ad-hoc-ssh", "--transport", "http")
+	run(2, "unknown flag", "serve", "--nonsense")
+	run(0, "triage-mcp version", "--version")
+	run(0, "bash completion", "completion", "bash")
+}
