@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"time"
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
 	"go.uber.org/zap"
@@ -16,11 +17,26 @@ func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) er
 	mcpserver.WithErrorLogger(zap.NewStdLog(s.options.Log))(stdio)
 	mcpserver.WithWorkerPoolSize(callsPerCaller)(stdio)
 	mcpserver.WithQueueSize(waitingPerLane)(stdio)
-	err := stdio.Listen(withPeer(ctx, owner), in, unpackingWriter{out, owner.parcels})
+	err := stdio.Listen(withPeer(ctx, owner), drainingReader{in, &s.gate}, unpackingWriter{out, owner.parcels})
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err
+}
+
+// drainingReader holds back the end of the input until no call is running, because
+// mcp-go cancels them at that point, and requests piped in would get cut-off answers.
+type drainingReader struct {
+	in   io.Reader
+	gate *gate
+}
+
+func (r drainingReader) Read(buffer []byte) (int, error) {
+	n, err := r.in.Read(buffer)
+	for draining := errors.Is(err, io.EOF); draining; draining = r.gate.busy() {
+		time.Sleep(20 * time.Millisecond) // Also lets a call that was just read reach the gate.
+	}
+	return n, err
 }
 
 // unpackingWriter is given one whole message at a time, under mcp-go's lock.

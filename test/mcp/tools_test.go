@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/triage-mcp/triage-mcp/server/tools"
 	"github.com/triage-mcp/triage-mcp/test/harness"
 )
 
@@ -111,4 +112,24 @@ func TestCommandLine(t *testing.T) {
 	run(2, "unknown flag", "serve", "--nonsense")
 	run(0, "triage-mcp version", "--version")
 	run(0, "bash completion", "completion", "bash")
+}
+
+func TestAllBuiltinsListInUnder24KiB(t *testing.T) {
+	estate := rootManifest("logs", logTree(t, 1)) + manifest("IBMiSource", "prod", "host: 127.0.0.1, secretRef: {name: db}, adHocSQL: true") +
+		manifest("TriageTarget", "app", "host: 127.0.0.1, user: ops, secretRef: {name: db}, deploymentDirectory: /opt, application: app")
+	server := harness.Stdio(t, "-f", write(t, filepath.Join(t.TempDir(), "estate.yaml"), estate))
+	require.ElementsMatch(t, tools.BuiltinNames(), server.ToolNames(t))
+	listing, err := server.Raw("tools/list", harness.Args{})
+	require.NoError(t, err)
+	t.Logf("%d bytes", len(listing))
+	require.Less(t, len(listing), 24<<10)
+	require.NotContains(t, string(listing), `"readOnlyHint":false`)
+}
+
+func TestRequestsPipedInAreAnsweredBeforeTheExit(t *testing.T) {
+	command := harness.Command(t, "serve", "--syslog-root", logTree(t, 200_000))
+	command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"syslog_search_tool","arguments":{"pattern":"\\d+ <"}}}` + "\n")
+	output, err := command.Output()
+	require.NoError(t, err)
+	require.Contains(t, string(output), `"total":200000`)
 }
