@@ -54,6 +54,9 @@ func readDocuments(file string) ([]document, error) {
 
 func parseDocuments(file string, content []byte) ([]document, error) {
 	var documents []document
+	if text := bytes.TrimPrefix(content, []byte("\ufeff")); json.Valid(text) {
+		content = requote(text)
+	}
 	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
 		var node yaml.Node
 		if err := decoder.Decode(&node); errors.Is(err, io.EOF) {
@@ -65,6 +68,15 @@ func parseDocuments(file string, content []byte) ([]document, error) {
 			documents = append(documents, document{file, root})
 		}
 	}
+}
+
+// requote respells JSON's strings, line for line: the YAML library knows neither \/ nor surrogate pairs.
+func requote(content []byte) []byte {
+	return regexp.MustCompile(`"(?:[^"\\]|\\.)*"`).ReplaceAllFunc(content, func(literal []byte) []byte {
+		var text string
+		_ = json.Unmarshal(literal, &text) // the whole is valid JSON
+		return strconv.AppendQuote(nil, text)
+	})
 }
 
 // syntaxError rewords the YAML library's error. Those that quote the input are

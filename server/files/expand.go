@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"github.com/bmatcuk/doublestar/v4"
 )
@@ -95,8 +96,8 @@ func (l *listing) entry(path string, anyExtension bool) {
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
-		// A dangling link, as Kubernetes leaves for a moment when a key is removed.
-		if !errors.Is(err, fs.ErrNotExist) {
+		// A link may lead nowhere, as for a moment when a ConfigMap loses a key.
+		if !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.ELOOP) {
 			l.fail(path, err)
 		}
 	case info.IsDir():
