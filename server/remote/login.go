@@ -1,7 +1,17 @@
-// Package remote runs commands on hosts over SSH.
+// Package remote runs scripts on hosts over SSH, on connections and shells that
+// are kept open, and bounds the work that any one host is given.
 package remote
 
-import "context"
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+
+	"golang.org/x/crypto/ssh"
+)
 
 // Login is everything needed to open a connection. Equal logins share one.
 type Login struct {
@@ -10,19 +20,128 @@ type Login struct {
 	PrivateKey, Passphrase, Certificate, Password string
 	HostKey, KnownHosts                           string
 	Jump                                          *Login
+	// Retry, when it changes, lets a rejected credential be tried again at once.
+	Retry string
 }
 
-// Pins remembers the first key seen for hosts that declare none. Addresses are
-// host:port, and keys are written as in known_hosts ("ssh-ed25519 AAAA...").
-type Pins interface {
-	// Pinned returns the key pinned for an address, or "" when there is none yet.
-	Pinned(ctx context.Context, address string) (string, error)
-	// Pin stores a key unless one is there already, and returns the one that holds.
-	Pin(ctx context.Context, address, key string) (string, error)
+// Address is host:port, as Pins knows it.
+func (l Login) Address() string {
+	return net.JoinHostPort(l.Host, strconv.Itoa(l.Port))
 }
 
-// Pool keeps connections open and shares them between targets.
-type Pool struct{ pins Pins }
+// String names the login without its credentials.
+func (l Login) String() string { return l.User + "@" + l.Address() }
 
-// NewPool returns a pool that connects only when it is first used.
-func NewPool(pins Pins) *Pool { return &Pool{pins: pins} }
+// route identifies a machine: one address can mean another behind each jump host.
+func (l Login) route() string {
+	if l.Jump != nil {
+		return l.Jump.route() + ">" + l.Address()
+	}
+	return l.Address()
+}
+
+type loginID [sha256.Size]byte
+
+func (l Login) id() loginID {
+	var jump loginID
+	if l.Jump != nil {
+		jump = l.Jump.id()
+	}
+	fields := []string{l.Address(), l.User, l.PrivateKey, l.Passphrase, l.Certificate, l.Password, l.HostKey, l.KnownHosts, l.Retry}
+	return sha256.Sum256(fmt.Appendf(jump[:], "%q", fields))
+}
+
+func (l Login) declaresHostKey() bool {
+	return strings.TrimSpace(l.HostKey+l.KnownHosts) != ""
+}
+
+// CheckCredentials says what makes the credentials unusable. It does not try the
+// passphrase, which is slow by design.
+func (l Login) CheckCredentials() error {
+	switch {
+	case l.PrivateKey == "" && l.Password == "":
+		return errors.New("it has neither ssh-privatekey nor password")
+	case l.PrivateKey == "" && !l.declaresHostKey():
+		return errors.New("a password is only sent to a declared host key; set hostKey, or add known_hosts to the Secret")
+	case l.PrivateKey == "":
+		return nil
+	}
+	_, err := ssh.ParseRawPrivateKey(l.pem())
+	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
+		if l.Passphrase == "" {
+			return errors.New("ssh-privatekey is encrypted; add its passphrase")
+		}
+	} else if err != nil {
+		return fmt.Errorf("ssh-privatekey is not a private key in OpenSSH or PEM format: %w", err)
+	}
+	_, err = l.certificate()
+	return err
+}
+
+func (l Login) pem() []byte { return []byte(strings.TrimSpace(l.PrivateKey) + "\n") }
+
+func (l Login) certificate() (*ssh.Certificate, error) {
+	if l.Certificate == "" {
+		return nil, nil
+	}
+	key, _, _, _, _ := ssh.ParseAuthorizedKey([]byte(l.Certificate))
+	certificate, ok := key.(*ssh.Certificate)
+	if !ok {
+		return nil, errors.New("ssh-certificate is not an OpenSSH certificate; use the content of the -cert.pub file")
+	}
+	return certificate, nil
+}
+
+// signers returns the certificate, if there is one, and then the plain key.
+func (l Login) signers() ([]ssh.Signer, error) {
+	if err := l.CheckCredentials(); err != nil || l.PrivateKey == "" {
+		return nil, err
+	}
+	key, err := ssh.ParsePrivateKey(l.pem())
+	if err != nil {
+		if key, err = ssh.ParsePrivateKeyWithPassphrase(l.pem(), []byte(l.Passphrase)); err != nil {
+			return nil, fmt.Errorf("the passphrase does not open ssh-privatekey: %w", err)
+		}
+	}
+	certificate, err := l.certificate()
+	if certificate == nil {
+		return []ssh.Signer{key}, err
+	}
+	certified, err := ssh.NewCertSigner(certificate, key)
+	if err != nil {
+		return nil, fmt.Errorf("ssh-certificate was not issued for ssh-privatekey: %w", err)
+	}
+	return []ssh.Signer{certified, key}, nil
+}
+
+var errPasswordSpent = errors.New("the password was refused")
+
+// methods sends the password once at most, by whichever method the host offers
+// first, since every failure counts towards locking the account.
+func (l Login) methods(signers []ssh.Signer, passwordSent *bool) []ssh.AuthMethod {
+	var methods []ssh.AuthMethod
+	if len(signers) > 0 {
+		methods = append(methods, ssh.PublicKeys(signers...))
+	}
+	if l.Password == "" || !l.declaresHostKey() {
+		return methods
+	}
+	password := func() (string, error) {
+		if *passwordSent {
+			return "", errPasswordSpent
+		}
+		*passwordSent = true
+		return l.Password, nil
+	}
+	prompt := func(_, _ string, questions []string, _ []bool) ([]string, error) {
+		answers := make([]string, len(questions))
+		for i := range answers {
+			var err error
+			if answers[i], err = password(); err != nil {
+				return nil, err
+			}
+		}
+		return answers, nil
+	}
+	return append(methods, ssh.PasswordCallback(password), ssh.KeyboardInteractive(prompt))
+}

@@ -1,0 +1,125 @@
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+)
+
+// ErrTooMuchOutput means that scripts printed more than their MaxOutput.
+var ErrTooMuchOutput = errors.New("the host sent more than the limit")
+
+// Output is what scripts print, read as it arrives. A script starts a new section
+// with "section NAME", which nothing that it prints can imitate. Like a tar.Reader,
+// Output reads up to the end of the current section. The first has no name.
+type Output struct {
+	// Name is the current section's name: the arguments of section, joined by spaces.
+	Name string
+
+	shell *shell
+	room  int64
+	// clear is how many buffered bytes are known to come before any marker.
+	clear    int
+	finished bool
+	err      error
+}
+
+// Read reads from the current section, and returns io.EOF at its end.
+func (o *Output) Read(p []byte) (int, error) {
+	if o.available() == 0 {
+		return 0, cmp.Or(o.err, io.EOF)
+	}
+	n, _ := o.shell.stdout.Read(p[:min(len(p), o.clear)]) // It is buffered.
+	o.clear -= n
+	return n, nil
+}
+
+// Text returns the rest of the current section. A failure shows in Err.
+func (o *Output) Text() string {
+	var text strings.Builder
+	for o.available() > 0 {
+		buffered, _ := o.shell.stdout.Peek(o.clear)
+		text.Write(buffered)
+		o.skip()
+	}
+	return text.String()
+}
+
+// Next moves to the next section. It returns false after the last, and after a failure.
+func (o *Output) Next() bool {
+	for o.available() > 0 {
+		o.skip()
+	}
+	if o.finished || o.err != nil {
+		return false
+	}
+	header, err := o.shell.stdout.ReadString(0)
+	if err != nil {
+		o.err = err
+		return false
+	}
+	header = header[len(o.shell.marker) : len(header)-1]
+	if name, ok := strings.CutPrefix(header, ":"); ok {
+		o.Name = name
+		return true
+	}
+	if o.finished = true; header != "=0" {
+		o.err = fmt.Errorf("a command on the host failed with status %s: %s", strings.TrimPrefix(header, "="), o.shell.stderr.take())
+	}
+	return false
+}
+
+// Sections reads all the remaining sections, for a script whose output is small.
+// Those of one name are joined.
+func (o *Output) Sections() (map[string]string, error) {
+	sections := map[string]string{o.Name: o.Text()}
+	for o.Next() {
+		sections[o.Name] += o.Text()
+	}
+	return sections, o.err
+}
+
+// Err says why the output ended early, or that a script's status was not 0.
+func (o *Output) Err() error { return o.err }
+
+func (o *Output) skip() {
+	_, _ = o.shell.stdout.Discard(o.clear)
+	o.clear = 0
+}
+
+// available waits for bytes of the current section, and returns 0 when there are no more.
+func (o *Output) available() int {
+	reader, marker := o.shell.stdout, o.shell.marker
+	for need := 1; o.clear == 0 && !o.finished && o.err == nil; need = reader.Buffered() + 1 {
+		if _, o.err = reader.Peek(need); o.err != nil {
+			break
+		}
+		buffered, _ := reader.Peek(reader.Buffered())
+		end := bytes.Index(buffered, marker)
+		if end == 0 {
+			break
+		}
+		if end < 0 {
+			end = len(buffered) - partialSuffix(buffered, marker)
+		}
+		if end > 0 && o.room == 0 {
+			o.err = ErrTooMuchOutput
+		}
+		o.clear = int(min(int64(end), o.room))
+		o.room -= int64(o.clear)
+	}
+	return o.clear
+}
+
+// partialSuffix is the length of the start of marker with which data ends.
+func partialSuffix(data, marker []byte) int {
+	for n := min(len(data), len(marker)-1); n > 0; n-- {
+		if bytes.HasSuffix(data, marker[:n]) {
+			return n
+		}
+	}
+	return 0
+}

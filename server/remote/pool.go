@@ -1,0 +1,112 @@
+package remote
+
+import (
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"golang.org/x/sync/semaphore"
+)
+
+// What one machine is given at a time, whatever the number of targets and logins on it.
+const (
+	// maxScripts is below OpenSSH's default MaxSessions of 10.
+	maxScripts = 8
+	// maxHeavyScripts leaves room for quick checks beside searches.
+	maxHeavyScripts = 4
+	// maxHandshakes is well below OpenSSH's default MaxStartups of 10.
+	maxHandshakes = 2
+	// maxForwards bounds the TCP connections being opened from the machine.
+	maxForwards = 256
+)
+
+const rememberedRejections = 4096
+
+// Pool keeps connections open and shares them between targets.
+type Pool struct {
+	pins Pins
+	// rejections outlive their hosts, so that editing a target does not retry its password.
+	rejections *lru.Cache[loginID, rejection]
+
+	mu       sync.Mutex
+	hosts    map[loginID]*Host
+	machines map[string]*machine
+}
+
+// machine holds the limits that all logins to one address share.
+type machine struct {
+	scripts, heavyScripts, handshakes, forwards *semaphore.Weighted
+	hosts                                       int
+}
+
+// NewPool returns a pool that connects only when it is first used.
+func NewPool(pins Pins) *Pool {
+	rejections, _ := lru.New[loginID, rejection](rememberedRejections) // Fails only for a size below 1.
+	return &Pool{pins: pins, rejections: rejections, hosts: map[loginID]*Host{}, machines: map[string]*machine{}}
+}
+
+// Open returns the host for a login, without connecting. Close it once when done.
+func (p *Pool) Open(login Login) *Host {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.open(login)
+}
+
+func (p *Pool) open(login Login) *Host {
+	id := login.id()
+	h := p.hosts[id]
+	if h == nil {
+		m := p.machines[login.route()]
+		if m == nil {
+			m = &machine{
+				scripts: semaphore.NewWeighted(maxScripts), heavyScripts: semaphore.NewWeighted(maxHeavyScripts),
+				handshakes: semaphore.NewWeighted(maxHandshakes), forwards: semaphore.NewWeighted(maxForwards),
+			}
+			p.machines[login.route()] = m
+		}
+		m.hosts++
+		h = &Host{pool: p, machine: m, login: login, id: id, signers: sync.OnceValues(login.signers)}
+		if login.Jump != nil {
+			h.jump = p.open(*login.Jump)
+		}
+		p.hosts[id] = h
+	}
+	h.users++
+	return h
+}
+
+// Close gives the host up. When nobody else holds it, its connection ends once the
+// calls in flight have. It still serves calls that come late.
+func (h *Host) Close() {
+	p := h.pool
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for ; h != nil; h = h.jump {
+		if h.users--; h.users != 0 {
+			return
+		}
+		h.abandoned.Store(true)
+		delete(p.hosts, h.id)
+		if h.machine.hosts--; h.machine.hosts == 0 {
+			delete(p.machines, h.login.route())
+		}
+	}
+}
+
+// Stats counts what the pool holds open.
+type Stats struct{ Connections, Shells, BusyShells int }
+
+// Stats returns the counts at this moment, for metrics.
+func (p *Pool) Stats() (stats Stats) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, h := range p.hosts {
+		if c := h.current(); c != nil {
+			c.mu.Lock()
+			stats.Connections++
+			stats.Shells += c.shells
+			stats.BusyShells += c.shells - len(c.idle)
+			c.mu.Unlock()
+		}
+	}
+	return stats
+}

@@ -1,0 +1,117 @@
+package remote
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+)
+
+const (
+	defaultMaxOutput = 16 << 20
+	// lingerTimeout is how long a script may run on after its reader has had
+	// enough. Waiting a little is cheaper than opening another shell.
+	lingerTimeout = 25 * time.Millisecond
+)
+
+// Script is POSIX shell code that only reads, so it is safe to run twice.
+//
+// It runs in a subshell, in the C locale, with no input. Its standard error is
+// dropped, but for the last line if its status is not 0, which is an error. It must
+// wait for what it starts in the background, and use no here-document: shells write
+// those to files.
+type Script struct {
+	// Text should be a constant. Everything that varies belongs in Args.
+	Text string
+	// Args become "$1" and so on, byte for byte.
+	Args []string
+	// MaxOutput caps what is read. Zero means 16 MiB.
+	MaxOutput int64
+	// Heavy marks a script that may take seconds. Fewer of those run at once.
+	Heavy bool
+}
+
+// Quote makes text one literal word of shell code.
+func Quote(text string) string {
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+}
+
+// Run runs the scripts one after another, in one round trip, and hands their output
+// to read, once at most. When read returns or ctx ends, whatever still runs is killed.
+// It returns read's error, or else the output's.
+func (h *Host) Run(ctx context.Context, read func(*Output) error, scripts ...Script) error {
+	for _, script := range scripts {
+		if slices.ContainsFunc(script.Args, func(arg string) bool { return strings.Contains(arg, "\x00") }) {
+			return errors.New("an argument holds a NUL character; remove it")
+		}
+	}
+	// A host that is down fails every call here, before they queue up for it.
+	if _, err := h.connect(ctx); err != nil {
+		return err
+	}
+	limits := []*semaphore.Weighted{h.machine.scripts}
+	if slices.ContainsFunc(scripts, func(s Script) bool { return s.Heavy }) {
+		limits = slices.Insert(limits, 0, h.machine.heavyScripts)
+	}
+	for _, limit := range limits {
+		if err := limit.Acquire(ctx, 1); err != nil {
+			return fmt.Errorf("%s is still busy with earlier calls, and is given no more; try again shortly: %w", h.login.Address(), err)
+		}
+		defer limit.Release(1)
+	}
+	// A kept connection or shell may have died unnoticed, which is worth one more try.
+	again, err := h.try(ctx, read, scripts)
+	if again && ctx.Err() == nil {
+		_, err = h.try(ctx, read, scripts)
+	}
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+		return fmt.Errorf("%s did not finish in time; it may be overloaded or waiting for a disk: %w", h.login.Address(), err)
+	}
+	return err
+}
+
+func (h *Host) try(ctx context.Context, read func(*Output) error, scripts []Script) (again bool, err error) {
+	c, err := h.connect(ctx)
+	if err != nil {
+		return false, err
+	}
+	ctx, release := c.bind(ctx)
+	defer release()
+	s, err := c.takeShell(ctx)
+	if err != nil {
+		return !c.alive(), err
+	}
+	out := &Output{shell: s}
+	for _, script := range scripts {
+		out.room += cmp.Or(script.MaxOutput, defaultMaxOutput)
+	}
+	keep := context.AfterFunc(ctx, func() { s.abort(context.Cause(ctx)) })
+	defer func() {
+		if keep() && out.finished {
+			c.putShell(s)
+		} else {
+			s.close()
+		}
+	}()
+
+	if err = s.send(scripts); err == nil {
+		_, err = s.stdout.Peek(1)
+	}
+	if err != nil {
+		return true, err
+	}
+	err = cmp.Or(read(out), out.err)
+	if !out.finished && out.err == nil {
+		linger := time.AfterFunc(lingerTimeout, s.close)
+		for out.Next() {
+			continue
+		}
+		out.finished = linger.Stop() && out.finished
+	}
+	return false, err
+}
