@@ -26,7 +26,7 @@ type Login struct {
 
 // Address is host:port, as Pins knows it.
 func (l Login) Address() string {
-	return net.JoinHostPort(l.Host, strconv.Itoa(l.Port))
+	return net.JoinHostPort(strings.ToLower(l.Host), strconv.Itoa(l.Port))
 }
 
 // String names the login without its credentials.

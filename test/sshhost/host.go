@@ -165,6 +165,7 @@ func (h *Host) Stop() {
 		return
 	}
 	listener := h.sshd.Process.Pid
+	_ = syscall.Kill(listener, syscall.SIGSTOP) // Or a client would reconnect meanwhile.
 	for _, p := range descendants(listener) {
 		if strings.HasPrefix(p.command, "sshd") {
 			_ = syscall.Kill(p.pid, syscall.SIGKILL)
