@@ -1,0 +1,20 @@
+{{- define "triage-mcp.image" -}}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{- end }}
+
+{{/* Every watched namespace, joined by commas. */}}
+{{- define "triage-mcp.namespaces" -}}
+{{ prepend .Values.watchNamespaces .Release.Namespace | uniq | join "," }}
+{{- end }}
+
+{{/* The labels that select a component's pods: "operator" or "server". */}}
+{{- define "triage-mcp.selector" -}}
+app.kubernetes.io/name: triage-mcp
+app.kubernetes.io/component: {{ . }}
+{{- end }}
+
+{{/* The operator's --server flag. */}}
+{{- define "triage-mcp.serverSettings" -}}
+{{- $image := dict "image" (include "triage-mcp.image" .) "imagePullPolicy" .Values.image.pullPolicy "imagePullSecrets" .Values.image.pullSecrets -}}
+{{ merge $image .Values.server | toJson }}
+{{- end }}

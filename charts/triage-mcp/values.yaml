@@ -1,0 +1,66 @@
+# One image runs the operator and the serving pods.
+image:
+  repository: localhost/triage-mcp
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Such as [{name: registry}]. Each must exist in every served namespace.
+  pullSecrets: []
+
+# Namespaces to watch besides the release's own. They must exist. The chart grants rights in no others.
+watchNamespaces: []
+
+# The pods that answer calls: one Deployment, named triage-mcp, in each served namespace.
+server:
+  replicas: 2
+  # GOMEMLIMIT is set to 85% of the memory limit.
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 1Gi}
+  # Also accept tokens meant for the API server, such as long-lived token Secrets. kagent needs this.
+  acceptAPIAudience: false
+  # A kubernetes.io/tls Secret, in every served namespace, to serve HTTPS with. A renewal needs no restart.
+  tlsSecretName: ""
+  logLevel: info
+  # Memory for the syslog cache. Keep it well under the memory limit.
+  syslogCacheMiB: 256
+  # Further flags for "triage-mcp serve".
+  extraArgs: []
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  podAnnotations: {}
+  podLabels: {}
+
+# Calls are answered whether or not the operator is running.
+operator:
+  replicas: 1
+  resources:
+    requests: {cpu: 50m, memory: 64Mi}
+    limits: {memory: 512Mi}
+  logLevel: info
+  nodeSelector: {}
+  tolerations: []
+  affinity: {}
+  priorityClassName: ""
+  podAnnotations: {}
+  podLabels: {}
+
+# Needs the Prometheus Operator's CRDs.
+serviceMonitor:
+  enabled: false
+  interval: 30s
+  labels: {}
+
+networkPolicy:
+  enabled: false
+  # Peers that may call port 8080. The default is every pod in the same namespace.
+  callers:
+    - podSelector: {}
+  # Peers that may read metrics on port 9090. An empty list of peers admits nobody.
+  scrapers:
+    - namespaceSelector:
+        matchLabels: {kubernetes.io/metadata.name: monitoring}
+  # Egress rules for the serving pods. If there are any, they must cover DNS, the API server and every target.
+  egress: []

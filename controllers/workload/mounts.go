@@ -1,0 +1,151 @@
+package workload
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+)
+
+// A bound claim can still fail to mount. Left in the pod template it would hold
+// up every later rollout, so it is taken out, and tried again now and then.
+const (
+	// warnedPatience is how long a pod may wait for a volume that the kubelet complains of.
+	warnedPatience = 20 * time.Second
+	// silentPatience is how long it may wait when nothing names a volume, as with a hung NFS server.
+	silentPatience = 3 * time.Minute
+	mountRetry     = 10 * time.Minute
+
+	memoryAnnotation = "triagemcp.dev/volumes"
+)
+
+// Memory is what earlier rollouts showed. It is kept on the Deployment, to outlive the operator.
+type Memory struct {
+	// Node is the last plan's.
+	Node     string             `json:"node,omitempty"`
+	Failures map[string]Failure `json:"failures,omitempty"`
+}
+
+// Failure is a claim that kept a pod from starting.
+type Failure struct {
+	At      metav1.Time `json:"at"`
+	Message string      `json:"message"`
+	// Attempt changes when the claim is replaced, or a person asks for a retry.
+	Attempt string `json:"attempt"`
+}
+
+// Recall reads a Deployment's Memory.
+func Recall(deployment *appsv1.Deployment) Memory {
+	var memory Memory
+	if json.Unmarshal([]byte(deployment.Annotations[memoryAnnotation]), &memory) != nil {
+		return Memory{}
+	}
+	return memory
+}
+
+// Store writes the memory on a Deployment.
+func (m Memory) Store(deployment *appsv1.Deployment) {
+	text, _ := json.Marshal(m) // Strings and times always encode.
+	metav1.SetMetaDataAnnotation(&deployment.ObjectMeta, memoryAnnotation, string(text))
+}
+
+// dueForRetry picks one claim at most, so that a good one is not blamed along with a bad one again.
+func (m Memory) dueForRetry(now time.Time) (claim string) {
+	oldest := now.Add(-mountRetry)
+	for _, name := range slices.Sorted(maps.Keys(m.Failures)) {
+		if at := m.Failures[name].At.Time; at.Before(oldest) {
+			claim, oldest = name, at
+		}
+	}
+	return claim
+}
+
+// Waiting returns our pods that have claims and no sandbox, which comes only after every mount.
+func (s Storage) Waiting() (pods []*corev1.Pod) {
+	for _, pod := range s.Pods {
+		if IsOurs(pod) && HasClaims(pod) && pod.DeletionTimestamp == nil && pod.Status.Phase == corev1.PodPending && !mounted(pod) {
+			pods = append(pods, pod)
+		}
+	}
+	return pods
+}
+
+func mounted(pod *corev1.Pod) bool {
+	return pod.Status.Phase == corev1.PodRunning || slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+		return c.Type == corev1.PodReadyToStartContainers && c.Status == corev1.ConditionTrue
+	})
+}
+
+// Failures brings the remembered failures up to date, given the warnings on each Waiting pod.
+func (s Storage) Failures(warnings map[types.UID][]corev1.Event, now time.Time) map[string]Failure {
+	failures := map[string]Failure{}
+	for claim, failure := range s.Memory.Failures {
+		if failure.Attempt == s.attempt(claim) && !s.mountedSince(claim, failure.At.Time) {
+			failures[claim] = failure
+		}
+	}
+	for _, pod := range s.Waiting() {
+		for claim, message := range s.blame(pod, warnings[pod.UID], now.Sub(pod.CreationTimestamp.Time)) {
+			if known, ok := failures[claim]; s.attempt(claim) != "" && (!ok || known.At.Before(&pod.CreationTimestamp)) {
+				failures[claim] = Failure{At: metav1.NewTime(now), Message: message, Attempt: s.attempt(claim)}
+			}
+		}
+	}
+	return failures
+}
+
+// blame returns, by claim, why it is held to keep a pod waiting.
+func (s Storage) blame(pod *corev1.Pod, warnings []corev1.Event, waited time.Duration) map[string]string {
+	blamed := map[string]string{}
+	var lastWarning string
+	for _, warning := range warnings {
+		lastWarning = warning.Message
+		for _, claim := range claimsOf(pod) {
+			// Attaching a cloud disk often fails for a minute and then works; mounting seldom does.
+			overdue := waited >= silentPatience || waited >= warnedPatience && warning.Reason == "FailedMount"
+			if bound := s.Claims[claim]; overdue && bound != nil && strings.Contains(warning.Message, strconv.Quote(bound.Spec.VolumeName)) {
+				blamed[claim] = warning.Message
+			}
+		}
+	}
+	if len(blamed) > 0 || waited < silentPatience {
+		return blamed
+	}
+	for _, claim := range claimsOf(pod) {
+		if !s.mountedSince(claim, time.Time{}) {
+			blamed[claim] = cmp.Or(lastWarning, "the pod waited for its volumes, and the kubelet gave no reason")
+		}
+	}
+	return blamed
+}
+
+func (s Storage) mountedSince(claim string, since time.Time) bool {
+	return slices.ContainsFunc(s.Pods, func(pod *corev1.Pod) bool {
+		return IsOurs(pod) && mounted(pod) && pod.CreationTimestamp.After(since) && slices.Contains(claimsOf(pod), claim)
+	})
+}
+
+// attempt is "" for a claim that no root wants, or that could not be tried.
+func (s Storage) attempt(claim string) string {
+	var retries []string
+	for _, root := range s.Roots {
+		if ClaimOf(root) == claim {
+			retries = append(retries, root.Annotations[v1alpha1.RetryAnnotation])
+		}
+	}
+	if len(retries) == 0 || unusable(claim, s.Claims[claim]) != nil {
+		return ""
+	}
+	slices.Sort(retries)
+	return string(s.Claims[claim].UID) + "/" + strings.Join(retries, "/")
+}
