@@ -92,21 +92,14 @@ func (h *Host) Close() {
 	}
 }
 
-// Stats counts what the pool holds open.
-type Stats struct{ Connections, Shells, BusyShells int }
-
-// Stats returns the counts at this moment, for metrics.
-func (p *Pool) Stats() (stats Stats) {
+// Connections counts the open connections.
+func (p *Pool) Connections() (open int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, h := range p.hosts {
-		if c := h.current(); c != nil {
-			c.mu.Lock()
-			stats.Connections++
-			stats.Shells += c.shells
-			stats.BusyShells += c.shells - len(c.idle)
-			c.mu.Unlock()
+		if h.current() != nil {
+			open++
 		}
 	}
-	return stats
+	return open
 }

@@ -1,0 +1,20 @@
+package liberty
+
+import (
+	"errors"
+	"path"
+	"strings"
+)
+
+// Check says what is wrong with the description of a server, apart from its login.
+func (c Config) Check() error {
+	switch {
+	case c.DeploymentDirectory != "" && !path.IsAbs(c.DeploymentDirectory):
+		return errors.New("the deployment directory must be an absolute path, such as /opt/wlp/usr/servers")
+	case strings.Contains(c.Application, "/") || c.Application == "." || c.Application == "..":
+		return errors.New("application must be the server's name, not a path")
+	case strings.ContainsAny(c.DeploymentDirectory+c.Application, "\x00\n\t"):
+		return errors.New("the deployment directory and application cannot hold control characters")
+	}
+	return nil
+}

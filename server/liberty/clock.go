@@ -1,0 +1,88 @@
+package liberty
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// clockScript prints a line with the seconds since boot, if known, and a line with the time.
+const clockScript = `
+uptime=; [ -r /proc/uptime ] && read -r uptime idle </proc/uptime
+echo "$uptime"
+date '+%Y-%m-%dT%H:%M:%S%z %Z .%N'
+`
+
+// zoneScript prints the places that may name the host's zone.
+const zoneScript = `
+section zone
+echo "${TZ#:}"; readlink /etc/localtime; cat /etc/timezone
+section zoneinfo
+cat /etc/localtime
+`
+
+// clock is one reading of the host's clock.
+type clock struct {
+	// now is in a fixed zone with the host's offset.
+	now    time.Time
+	uptime time.Duration
+	// precision is a second where date has no %N.
+	precision time.Duration
+	// readAt is by our own clock.
+	readAt time.Time
+}
+
+func parseClock(text string) (clock, error) {
+	uptime, date, _ := strings.Cut(text, "\n")
+	fields := strings.Fields(date)
+	if len(fields) < 2 {
+		return clock{}, fmt.Errorf("the host's date command printed %q, so its clock is not known", date)
+	}
+	now, err := time.Parse("2006-01-02T15:04:05-0700", fields[0])
+	if err != nil { // AIX prints a name for %z.
+		if now, err = time.Parse("2006-01-02T15:04:05", fields[0][:min(19, len(fields[0]))]); err != nil {
+			return clock{}, fmt.Errorf("the host's clock could not be read: %w", err)
+		}
+		now = inOffsetFromOurs(now)
+	}
+	_, offset := now.Zone()
+	c := clock{now: now.In(time.FixedZone(fields[1], offset)), precision: time.Second, readAt: time.Now()}
+	if fraction, err := strconv.ParseFloat("0"+fields[len(fields)-1], 64); err == nil && len(fields[len(fields)-1]) > 1 {
+		c.now, c.precision = c.now.Add(seconds(fraction)), 20*time.Millisecond
+	}
+	sinceBoot, _ := strconv.ParseFloat(uptime, 64)
+	c.uptime = seconds(sinceBoot)
+	return c, nil
+}
+
+// inOffsetFromOurs gives a wall time the offset that brings it nearest to our own clock.
+func inOffsetFromOurs(wall time.Time) time.Time {
+	offset := time.Until(wall).Round(15 * time.Minute)
+	return wall.Add(-offset).In(time.FixedZone("", int(offset.Seconds())))
+}
+
+func seconds(s float64) time.Duration { return time.Duration(s * float64(time.Second)) }
+
+// agrees reports whether a zone has the offset that the host showed.
+func (c clock) agrees(zone *time.Location) bool {
+	_, shown := c.now.Zone()
+	_, offset := c.now.In(zone).Zone()
+	return offset == shown
+}
+
+// zone returns the host's zone with its daylight saving rules, or else with its present offset.
+func (c clock) zone(names, zoneinfo string) *time.Location {
+	for _, name := range strings.Fields(names) {
+		if _, after, ok := strings.Cut(name, "zoneinfo/"); ok {
+			name = after
+		}
+		if zone, err := time.LoadLocation(name); err == nil && c.agrees(zone) {
+			return zone
+		}
+	}
+	if zone, err := time.LoadLocationFromTZData(c.now.Location().String(), []byte(zoneinfo)); err == nil && c.agrees(zone) {
+		return zone
+	}
+	return c.now.Location()
+}

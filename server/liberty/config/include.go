@@ -1,0 +1,123 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+)
+
+// conflict is an include's onConflict.
+type conflict string
+
+const (
+	merge   conflict = "MERGE"
+	replace conflict = "REPLACE"
+	ignore  conflict = "IGNORE"
+)
+
+// maxIncludeDepth is far beyond real use. Each level costs a round trip to the host.
+const maxIncludeDepth = 20
+
+func (l *loader) loadXML() {
+	top := &document{}
+	l.loadDirectory(top, File{Path: l.inConfig("configDropins/defaults")}, merge)
+	l.loadFile(top, File{Path: l.inConfig("server.xml"), Required: true}, merge)
+	l.loadDirectory(top, File{Path: l.inConfig("configDropins/overrides")}, merge)
+	l.Root.Children = top.elements
+}
+
+func (l *loader) loadDirectory(into *document, directory File, onConflict conflict) {
+	directory.Role = XML
+	for _, name := range l.list(directory) {
+		if strings.HasSuffix(strings.ToLower(name), ".xml") && l.Read(name).Kind != Directory {
+			l.loadFile(into, File{Path: name, NamedBy: directory.NamedBy}, onConflict)
+		}
+	}
+}
+
+// loadFile merges a file with its own includes first, and then into the including document.
+func (l *loader) loadFile(into *document, wanted File, onConflict conflict) {
+	wanted.Role = XML
+	file := l.open(wanted)
+	if file.Kind != Regular || slices.Contains(l.including, file.Real) {
+		return
+	}
+	if l.reads++; l.reads > maxFiles || len(l.including) > maxIncludeDepth {
+		file.Fault = "the includes are too many or too deeply nested to follow"
+		return
+	}
+	l.including = append(l.including, file.Real)
+	defer func() { l.including = l.including[:len(l.including)-1] }()
+
+	// Variables take effect at once, since a later include's location may use them.
+	if onConflict == ignore {
+		defer l.keepVariables()()
+	}
+	var root *Element
+	root, file.Fault = parseXML(file)
+	own := &document{}
+	for _, e := range root.Children {
+		switch e.Name {
+		case "include":
+			l.include(own, file, e)
+		case "variable":
+			l.define(e)
+		default:
+			own.add(e, merge)
+		}
+	}
+	for _, e := range own.elements {
+		into.add(e, onConflict)
+	}
+}
+
+// keepVariables returns a function that restores the variables defined so far.
+func (l *loader) keepVariables() func() {
+	values, defaults := maps.Clone(l.layers[xmlValues]), maps.Clone(l.layers[defaultValues])
+	return func() {
+		maps.Copy(l.layers[xmlValues], values)
+		maps.Copy(l.layers[defaultValues], defaults)
+	}
+}
+
+func (l *loader) define(variable *Element) {
+	name := variable.Get("name").Value
+	for attribute, in := range map[string]layer{"value": xmlValues, "defaultValue": defaultValues} {
+		if setting := variable.Get(attribute); setting.Name != "" && name != "" {
+			l.layers[in][name] = Setting{name, setting.Value, setting.Origin}
+		}
+	}
+}
+
+func (l *loader) include(into *document, from *File, e *Element) {
+	location := strings.TrimSpace(l.Resolve(e.Get("location").Value))
+	onConflict := conflict(strings.ToUpper(cmp.Or(e.Get("onConflict").Value, string(merge))))
+	wanted := File{Role: XML, NamedBy: e.Origin, Required: !strings.EqualFold(l.Resolve(e.Get("optional").Value), "true")}
+	if location = strings.TrimPrefix(location, "file:"); location == "" {
+		return
+	}
+	if strings.Contains(location, "://") {
+		wanted.Path, wanted.Kind = location, Remote
+		l.open(wanted)
+		return
+	}
+	wanted.Path = Join(path.Dir(from.Path), location)
+	if strings.Contains(location, "${") {
+		wanted.Kind, wanted.Fault = Missing, "its location uses a variable that is not defined in anything we can read"
+		l.open(wanted)
+		return
+	}
+	for _, directory := range []string{path.Dir(from.Path), l.ConfigDirectory, path.Join(l.UserDirectory, "shared/config")} {
+		if candidate := Join(directory, location); l.Read(candidate).Kind != Missing {
+			wanted.Path = candidate
+			break
+		}
+	}
+	if l.Read(wanted.Path).Kind == Directory {
+		l.loadDirectory(into, wanted, onConflict)
+	} else {
+		l.loadFile(into, wanted, onConflict)
+	}
+}

@@ -1,0 +1,207 @@
+package config
+
+import (
+	"cmp"
+	"path"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// The files in this part are read once, when the server starts. Where the running
+// process shows another value, that is the one in effect.
+
+func (l *loader) loadEnvironment() {
+	for _, directory := range []string{l.installEtc(), path.Join(l.UserDirectory, "shared"), l.ConfigDirectory} {
+		if directory != "" {
+			l.parseServerEnv(l.openStandard(path.Join(directory, "server.env"), ServerEnv))
+		}
+	}
+	for name, value := range l.Environment {
+		l.override(environment, Setting{name, value, FromEnvironment})
+	}
+}
+
+func (l *loader) installEtc() string {
+	if l.InstallDirectory == "" {
+		return ""
+	}
+	return path.Join(l.InstallDirectory, "etc")
+}
+
+// override sets a value that the process shows, but keeps a file as its origin if they agree.
+func (l *loader) override(in layer, setting Setting) {
+	if known, ok := l.layers[in][setting.Name]; !ok || known.Value != setting.Value {
+		l.layers[in][setting.Name] = setting
+	}
+}
+
+var (
+	expansionEnabled = regexp.MustCompile(`(?m)^\s*#\s*enable_variable_expansion`)
+	shellVariable    = regexp.MustCompile(`\$(\w+)|\$\{(\w+)(?::?-([^}]*))?\}`)
+)
+
+func (l *loader) parseServerEnv(file *File) {
+	expands := expansionEnabled.MatchString(file.Content)
+	for i, line := range strings.Split(file.Content, "\n") {
+		name, value, ok := strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "=")
+		if !ok || strings.ContainsAny(name, "# \t") {
+			continue
+		}
+		if expands {
+			value = l.expandAsShell(value)
+		}
+		l.layers[environment][name] = Setting{name, value, origin(file, i+1)}
+	}
+}
+
+// expandAsShell follows quotes and variables. Commands are never run, and stay as text.
+func (l *loader) expandAsShell(value string) string {
+	if quoted, ok := strings.CutPrefix(value, "'"); ok {
+		value, _, _ = strings.Cut(quoted, "'")
+		return value
+	}
+	if quoted, ok := strings.CutPrefix(value, `"`); ok {
+		value = quoted[:max(0, strings.LastIndexByte(quoted, '"'))]
+	} else {
+		value, _, _ = strings.Cut(value, " #")
+	}
+	expanded := shellVariable.ReplaceAllStringFunc(value, func(reference string) string {
+		match := shellVariable.FindStringSubmatch(reference)
+		name := match[1] + match[2]
+		return cmp.Or(l.Env(name), l.Environment[name], match[3], reference)
+	})
+	if len(expanded) > maxValue {
+		return value
+	}
+	return expanded
+}
+
+func (l *loader) defineDirectories() {
+	l.OutputDirectory = l.ConfigDirectory
+	if moved := l.Env("WLP_OUTPUT_DIR"); moved != "" {
+		l.OutputDirectory = path.Join(l.inConfig(moved), l.Name)
+	}
+	shared := path.Join(l.UserDirectory, "shared")
+	for name, directory := range map[string]string{
+		"wlp.install.dir": l.InstallDirectory, "wlp.user.dir": l.UserDirectory, "usr.extension.dir": path.Join(l.UserDirectory, "extension"),
+		"server.config.dir": l.ConfigDirectory, "server.output.dir": l.OutputDirectory,
+		"shared.config.dir": shared + "/config", "shared.app.dir": shared + "/apps", "shared.resource.dir": shared + "/resources",
+	} {
+		if directory != "" {
+			l.layers[builtIn][name] = Setting{name, directory + "/", FromLiberty} // Liberty's end in a slash too.
+		}
+	}
+	l.layers[builtIn]["wlp.server.name"] = Setting{"wlp.server.name", l.Name, FromLiberty}
+}
+
+func (l *loader) loadJVMOptions() {
+	found := false
+	load := func(directory string) {
+		file := l.openStandard(path.Join(directory, "jvm.options"), JVMOptions)
+		found = found || file.Kind != Missing
+		for i, line := range strings.Split(file.Content, "\n") {
+			if line = strings.TrimSpace(line); line != "" && line[0] != '#' {
+				l.JVMOptions = append(l.JVMOptions, Setting{Value: line, Origin: origin(file, i+1)})
+			}
+		}
+	}
+	for _, directory := range []string{path.Join(l.UserDirectory, "shared"), l.inConfig("configDropins/defaults"), l.ConfigDirectory, l.inConfig("configDropins/overrides")} {
+		load(directory)
+	}
+	if !found && l.installEtc() != "" {
+		load(l.installEtc())
+	}
+	appended := l.layers[environment]["JVM_ARGS"]
+	options := append([]Setting{}, l.JVMOptions...)
+	for _, option := range strings.Fields(strings.Trim(appended.Value, `"'`)) {
+		options = append(options, Setting{Value: option, Origin: appended.Origin})
+	}
+	for _, option := range options {
+		if name, value, ok := assignment(option.Value, "-D"); ok {
+			l.layers[systemProperties][name] = Setting{name, value, option.Origin}
+		}
+	}
+}
+
+func assignment(argument, prefix string) (name, value string, ok bool) {
+	if argument, ok = strings.CutPrefix(argument, prefix); ok {
+		name, value, ok = strings.Cut(argument, "=")
+	}
+	return name, value, ok
+}
+
+func (l *loader) loadCommandLine() {
+	properties := map[string]string{}
+	for _, argument := range l.Args {
+		if name, value, ok := assignment(argument, "-D"); ok {
+			properties[name] = value
+		} else if name, value, ok := assignment(argument, "--"); ok && !strings.HasPrefix(name, "add-") {
+			l.layers[commandLine][name] = Setting{name, value, FromCommandLine}
+		}
+	}
+	for name, value := range properties {
+		l.override(systemProperties, Setting{name, value, FromCommandLine})
+	}
+}
+
+// loadBootstrap follows the chain of bootstrap.include. The including file wins.
+func (l *loader) loadBootstrap() {
+	files := []*File{l.openStandard(l.inConfig("bootstrap.properties"), Bootstrap)}
+	for i := 0; i < len(files) && i < maxFiles; i++ {
+		own := map[string]Setting{}
+		for _, setting := range parseProperties(files[i]) {
+			own[setting.Name] = setting
+		}
+		for name, setting := range own {
+			if _, taken := l.layers[bootstrap][name]; !taken {
+				l.layers[bootstrap][name] = setting
+			}
+		}
+		include := own["bootstrap.include"]
+		for _, name := range splitList(l.Resolve(include.Value)) {
+			known := len(l.Files)
+			name = Join(path.Dir(files[i].Path), strings.TrimPrefix(name, "file:"))
+			if file := l.open(File{Path: name, Role: Bootstrap, NamedBy: include.Origin, Required: true}); len(l.Files) > known {
+				files = append(files, file)
+			}
+		}
+	}
+}
+
+// parseProperties reads Java properties, keeping each key's line and its ${references}.
+func parseProperties(file *File) (settings []Setting) {
+	lines := strings.Split(strings.ReplaceAll(file.Content, "\r\n", "\n"), "\n")
+	for i := 0; i < len(lines); i++ {
+		first, part := i+1, strings.TrimLeft(lines[i], " \t\f")
+		if part == "" || part[0] == '#' || part[0] == '!' {
+			continue
+		}
+		var joined strings.Builder
+		for continues(part) && i+1 < len(lines) {
+			joined.WriteString(part[:len(part)-1])
+			i++
+			part = strings.TrimLeft(lines[i], " \t\f")
+		}
+		if match := property.FindStringSubmatch(joined.String() + part); match != nil {
+			settings = append(settings, Setting{unescape(match[1]), strings.TrimSpace(unescape(match[2])), origin(file, first)})
+		}
+	}
+	return settings
+}
+
+var (
+	property = regexp.MustCompile(`^((?:\\.|[^\\=:\s])*)\s*[=:]?\s*(.*)`)
+	escape   = regexp.MustCompile(`\\(u[0-9a-fA-F]{4}|.)`)
+)
+
+func continues(line string) bool { return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 }
+
+func unescape(text string) string {
+	return escape.ReplaceAllStringFunc(text, func(sequence string) string {
+		if r, _, _, err := strconv.UnquoteChar(sequence, 0); err == nil && strings.Contains("utnrf", sequence[1:2]) {
+			return string(r)
+		}
+		return sequence[1:]
+	})
+}

@@ -1,0 +1,218 @@
+package liberty
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// Process is a server's JVM.
+type Process struct {
+	PID     int
+	Started time.Time
+	// Args is the command line, not redacted.
+	Args []string
+	// Suspended means that a signal or a debugger has stopped it.
+	Suspended bool
+
+	// startTicks tells this process from a later one with its PID.
+	startTicks  string
+	environment map[string]string
+	// install is empty for WebSphere traditional.
+	install string
+}
+
+// scanFunction defines "scan PATTERN", which sets $found to the /proc files of the command
+// lines that may be the server's. The last file always matches, which tells "none" from
+// a grep that did not run. The brackets keep another call's grep from matching.
+const scanFunction = `
+scan() {
+	found=$(grep -l -e 'ws-server[.]jar' -e 'runtime[.]WsServer' -e '^Pid:' /proc/[0-9]*/cmdline /proc/self/status)
+	case $found in
+	/proc/self/status) found= ;;
+	*/proc/self/status) found=$(grep -l -e "$1" ${found%/proc/self/status}) ;;
+	*) found= && return 1 ;;
+	esac
+	return 0
+} 2>/dev/null
+`
+
+// processScript lists the candidates, given scanPattern and the server's directory.
+const processScript = scanFunction + `
+if [ -r /proc/self/stat ] && scan "$1"; then
+	section scan; echo $found
+	[ -d /proc/1 ] || [ -O "$2" ] || section hidden
+	for file in $found; do
+		read -r stat <"${file%/*}/stat" || continue
+		section stat; printf %s "$stat"
+		section environ; cat "${file%/*}/environ"
+		section cmdline; cat "$file" || [ ! -e "$file" ] || exit
+	done
+elif listing=$(ps -A -o pid= -o etime= -o args=); then
+	section ps; printf '%s\n' "$listing"
+else
+	section hidden
+fi
+`
+
+// clockTick is the unit of times in /proc, which is the same on every Linux.
+const clockTick = 10 * time.Millisecond
+
+// parseStat reads /proc/<pid>/stat. It returns nil for a process that has exited.
+func parseStat(stat string, at clock) *Process {
+	pid, _, _ := strings.Cut(stat, " ")
+	fields := strings.Fields(stat[strings.LastIndexByte(stat, ')')+1:])
+	if len(fields) < 20 || fields[0] == "Z" || fields[0] == "X" {
+		return nil
+	}
+	p := &Process{startTicks: fields[19], Suspended: strings.EqualFold(fields[0], "T")}
+	p.PID, _ = strconv.Atoi(pid)
+	ticks, _ := strconv.ParseInt(p.startTicks, 10, 64)
+	p.Started = at.now.Add(time.Duration(ticks)*clockTick - at.uptime).UTC()
+	return p
+}
+
+func parseEnvironment(environ string) map[string]string {
+	environment := map[string]string{}
+	for pair := range strings.SplitSeq(environ, "\x00") {
+		if name, value, ok := strings.Cut(pair, "="); ok {
+			environment[name] = value
+		}
+	}
+	return environment
+}
+
+func parseCommandLine(cmdline string) []string {
+	args := strings.Split(strings.TrimRight(cmdline, "\x00"), "\x00")
+	// A process that has set its own title shows all of it as the first argument.
+	if strings.Contains(args[0], " -") {
+		return append(strings.Fields(args[0]), args[1:]...)
+	}
+	return args
+}
+
+// parsePS reads lines of pid, elapsed time and arguments, from a host without /proc.
+func parsePS(listing string, at clock) (processes []*Process) {
+	for line := range strings.Lines(listing) {
+		fields := strings.Fields(line)
+		if len(fields) < 3 {
+			continue
+		}
+		p := &Process{Args: fields[2:], Started: at.now.UTC()}
+		p.PID, _ = strconv.Atoi(fields[0])
+		parts := strings.FieldsFunc(fields[1], func(r rune) bool { return r == ':' || r == '-' })
+		for i, unit := range []time.Duration{time.Second, time.Minute, time.Hour, 24 * time.Hour}[:min(4, len(parts))] {
+			n, _ := strconv.Atoi(parts[len(parts)-1-i])
+			p.Started = p.Started.Add(-time.Duration(n) * unit)
+		}
+		processes = append(processes, p)
+	}
+	return processes
+}
+
+// Commands such as "server status" start a JVM from the same jar, with one of these flags.
+var utilityFlags = strings.Fields("--create --dump --help --javadump --list --message --package --pause --resume --status --stop --version")
+
+// Programs that carry a server's command line without being it.
+var wrappers = strings.Fields("grep egrep pgrep rg sudo su runuser nohup timeout strace watch")
+
+// serves reports whether the command line is that of a server with this name, and notes its install directory.
+func (p *Process) serves(name string) bool {
+	if slices.Contains(wrappers, path.Base(p.Args[0])) {
+		return false
+	}
+	if slices.Contains(p.Args, "com.ibm.ws.runtime.WsServer") {
+		return p.Args[len(p.Args)-1] == name
+	}
+	jar := slices.Index(p.Args, "-jar") + 1
+	if jar == 0 || jar == len(p.Args) || path.Base(p.Args[jar]) != "ws-server.jar" {
+		return false
+	}
+	served := "defaultServer"
+	for _, arg := range slices.Backward(p.Args[jar+1:]) {
+		flag, _, _ := strings.Cut(strings.SplitN(arg, ":", 2)[0], "=")
+		if slices.Contains(utilityFlags, flag) && !strings.HasPrefix(arg, "--version=") && !strings.HasPrefix(arg, "--message=") {
+			return false
+		}
+		if !strings.HasPrefix(arg, "-") {
+			served = arg
+		}
+	}
+	if path.IsAbs(p.Args[jar]) {
+		p.install = path.Join(p.Args[jar], "../../..")
+	}
+	return served == name
+}
+
+// relation is how a process of the right name stands to our server: two user directories may each have one.
+type relation int
+
+const (
+	another relation = iota
+	unproven
+	likely
+	certain
+)
+
+func (v *surveyor) relate(p *Process, pidFile string) relation {
+	ours := v.files.realDirectory(v.directory)
+	if ours == "" { // We cannot enter it, so only names can be compared.
+		ours = v.directory
+	}
+	same := func(directory string) bool {
+		return directory == v.directory || v.files.realDirectory(directory) == ours
+	}
+	isServer := func(directory string) bool { return v.files.get(wantPlace, directory+"/server.xml").Real != "" }
+
+	if user := p.environment["WLP_USER_DIR"]; path.IsAbs(user) {
+		if same(path.Join(user, "servers", v.Application)) {
+			return certain
+		} else if path.Base(v.DeploymentDirectory) == "servers" {
+			return another
+		}
+	}
+	if working := v.files.realDirectory("/proc/" + strconv.Itoa(p.PID) + "/cwd"); working == ours {
+		return certain
+	} else if working != "" && isServer(working) {
+		return another
+	}
+	if pidFile == strconv.Itoa(p.PID) {
+		return certain
+	}
+	if p.install == "" {
+		return unproven
+	}
+	if byDefault := path.Join(p.install, "usr/servers", v.Application); same(byDefault) {
+		return likely
+	} else if isServer(byDefault) {
+		return another
+	}
+	return unproven
+}
+
+// identify picks our process among those of the right name, and says what doubt remains.
+func (v *surveyor) identify(pidFile string) (found *Process, doubt string, settled bool) {
+	best, rivals := another, 0
+	for _, p := range v.candidates {
+		r := unproven
+		if v.directory != "" {
+			r = v.relate(p, pidFile)
+		}
+		if r > best {
+			found, best, rivals = p, r, 0
+		} else if r == best && r != another {
+			rivals++
+		}
+	}
+	switch {
+	case found == nil && v.processesHidden:
+		doubt = "the login cannot list other users' processes, so the server may be running unseen"
+	case rivals > 0:
+		doubt = "several processes serve a server of this name, and the login cannot tell which is this one"
+	case best == unproven && v.directory != "":
+		doubt = "the process has this server's name, but the login cannot confirm that it runs from this directory"
+	}
+	return found, doubt, best == certain && rivals == 0
+}

@@ -1,0 +1,243 @@
+package liberty
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/liberty/config"
+	"github.com/triage-mcp/triage-mcp/server/remote"
+)
+
+// maxRounds bounds a survey's round trips. One is needed for each level of includes.
+const maxRounds = 40
+
+// surveyor finds out a server's state from nothing.
+type surveyor struct {
+	Config
+	files *hostFiles
+	// directory is the server's, if it was declared.
+	directory string
+
+	clock           clock
+	hostZone        *time.Location
+	candidates      []*Process
+	processesHidden bool
+	// scan is what the shell function of that name found. It is empty without /proc.
+	scan string
+	// settled means that the process is certainly the server's, so no other matters while it lives.
+	settled bool
+	// lastConfig is from the pass before.
+	lastConfig *config.Config
+}
+
+func (s *Server) survey(ctx context.Context, previous *survey) (*survey, error) {
+	began := time.Now()
+	v := &surveyor{Config: s.config, files: &hostFiles{fetched: map[request]*fetched{}}}
+	if v.DeploymentDirectory != "" && v.Application != "" {
+		v.directory = path.Join(v.DeploymentDirectory, v.Application)
+	}
+	// The first round fetches what was needed last time, or else the standard files.
+	v.deduce()
+	requests := v.files.unanswered()
+	if previous != nil {
+		requests = previous.requests
+		v.files.confine(previous.state.Directories.Config, previous.roots)
+	}
+	look := remote.Script{Text: clockScript + zoneScript + processScript + "section files", Args: []string{v.scanPattern(), v.directory}}
+	err := s.host.Run(ctx, func(out *remote.Output) error {
+		if err := v.receive(out); err != nil {
+			return err
+		}
+		return v.files.receive(out, requests)
+	}, look, v.files.script(requests))
+
+	for round := 0; err == nil; round++ {
+		if len(v.candidates) > 0 && !v.settled {
+			v.deduce() // The configuration says where the pid file is, which may say which process is ours.
+		}
+		state := v.deduce()
+		if requests = v.files.unanswered(); len(requests) == 0 {
+			state.Secrets = learnSecrets(state)
+			return v.conclude(state, began), nil
+		}
+		if round == maxRounds {
+			return nil, errors.New("the configuration is nested too deeply to follow; look for a loop of links or includes")
+		}
+		err = v.files.fetch(ctx, s.host, requests)
+	}
+	return nil, err
+}
+
+var notPlain = regexp.MustCompile(`[^\w-]+`)
+
+// scanPattern matches the server's name. It is a pattern because BusyBox's grep -F stops at a NUL.
+func (v *surveyor) scanPattern() string {
+	if v.Application == "defaultServer" { // It need not be named.
+		return "-"
+	}
+	return notPlain.ReplaceAllString(cmp.Or(v.Application, "no server was named"), ".*")
+}
+
+// receive reads the clock, the zone and the processes, up to the section "files".
+func (v *surveyor) receive(out *remote.Output) (err error) {
+	if v.clock, err = parseClock(out.Text()); err != nil {
+		return cmp.Or(out.Err(), err)
+	}
+	var zoneNames, stat, environ string
+	for out.Next() && out.Name != "files" {
+		switch text := out.Text(); out.Name {
+		case "zone":
+			zoneNames = text
+		case "zoneinfo":
+			v.hostZone = v.clock.zone(zoneNames, text)
+		case "scan":
+			v.scan = text
+		case "hidden":
+			v.processesHidden = true
+		case "ps":
+			v.candidates = parsePS(text, v.clock)
+		case "stat":
+			stat = text
+		case "environ":
+			environ = text
+		case "cmdline":
+			if p := parseStat(stat, v.clock); p != nil {
+				p.Args, p.environment = parseCommandLine(text), parseEnvironment(environ)
+				v.candidates = append(v.candidates, p)
+			}
+		}
+	}
+	v.candidates = slices.DeleteFunc(v.candidates, func(p *Process) bool { return !p.serves(v.Application) })
+	// A launcher that shows the same arguments is older than the JVM that it started.
+	slices.SortStableFunc(v.candidates, func(a, b *Process) int { return b.Started.Compare(a.Started) })
+	if slices.ContainsFunc(v.candidates, isJava) {
+		v.candidates = slices.DeleteFunc(v.candidates, func(p *Process) bool { return !isJava(p) })
+	}
+	return out.Err()
+}
+
+func isJava(p *Process) bool { return strings.HasPrefix(path.Base(p.Args[0]), "java") }
+
+// deduce works out the state from what has been fetched so far, and so asks for the rest.
+func (v *surveyor) deduce() *State {
+	v.files.asked = map[request]bool{}
+	state := &State{Name: v.Application}
+	state.Process, state.ProcessDoubt, v.settled = v.identify(v.pidFile())
+	v.loadConfig(state)
+	v.lastConfig = state.Config
+	if state.Directories.Config != "" {
+		v.findLogs(state)
+	}
+	state.Zone = v.zone(state)
+	return state
+}
+
+func (v *surveyor) pidFile() string {
+	if v.directory == "" || len(v.candidates) == 0 {
+		return ""
+	}
+	name := path.Join(v.DeploymentDirectory, ".pid", v.Application+".pid")
+	if c := v.lastConfig; c != nil {
+		directory := cmp.Or(c.Env("PID_DIR"), path.Join(path.Dir(c.OutputDirectory), ".pid"))
+		name = cmp.Or(c.Env("PID_FILE"), path.Join(directory, v.Application+".pid"))
+	}
+	if v.candidates[0].install == "" { // Where WebSphere traditional keeps it.
+		name = path.Join(v.traditionalLogs(), v.Application+".pid")
+	}
+	return v.files.get(wantNumber, name).Content
+}
+
+func (v *surveyor) traditionalLogs() string {
+	return path.Join(path.Dir(v.DeploymentDirectory), "logs", v.Application)
+}
+
+func (v *surveyor) loadConfig(state *State) {
+	d := Directories{Config: v.directory, User: path.Dir(v.DeploymentDirectory)}
+	source := config.Source{Name: v.Application, Read: v.files.read}
+	if path.Base(d.User) == "usr" {
+		d.Install = path.Dir(d.User)
+	}
+	if p := state.Process; p != nil {
+		d.Install = cmp.Or(p.install, d.Install)
+		source.Environment, source.Args = p.environment, p.Args
+		if d.Config == "" && d.Install != "" {
+			d.User = config.Join(d.Install, cmp.Or(p.environment["WLP_USER_DIR"], "usr"))
+			d.Config = path.Join(d.User, "servers", v.Application)
+		}
+	}
+	var roots []string
+	if d.Config != "" {
+		roots = append([]string{d.Config, path.Join(d.User, "shared")}, v.ExtraDirectories...)
+		if d.Install != "" {
+			roots = append(roots, path.Join(d.Install, "etc"))
+		}
+		state.directory = v.files.get(wantPlace, d.Config).Kind
+	}
+	v.files.confine(d.Config, roots)
+	source.ConfigDirectory, source.UserDirectory, source.InstallDirectory = d.Config, d.User, d.Install
+	state.Config = config.Load(source)
+	d.Output = state.Config.OutputDirectory
+	state.Directories = d
+}
+
+func (v *surveyor) findLogs(state *State) {
+	d, c := &state.Directories, state.Config
+	d.Working = config.Join(d.Output, c.Env("SERVER_WORKING_DIR"))
+	property := func(name string) string {
+		setting, _ := c.Lookup("com.ibm.ws.logging." + name)
+		return setting.Value
+	}
+	logging := c.Root.First("logging")
+	consoleDirectory := config.Join(d.Working, cmp.Or(c.Env("LOG_DIR"), path.Join(d.Output, "logs")))
+	candidates := []string{logging.Get("logDirectory").Value, property("log.directory"), consoleDirectory, path.Join(d.Output, "logs")}
+	messages := c.Resolve(cmp.Or(logging.Get("messageFileName").Value, property("message.file.name"), "messages.log"))
+	console := cmp.Or(c.Env("LOG_FILE"), "console.log")
+	if v.files.read(path.Join(d.Config, "server.xml")).Kind == config.Missing {
+		for _, directory := range []string{v.traditionalLogs(), path.Join(v.DeploymentDirectory, "logs", v.Application)} {
+			if v.files.get(wantPlace, path.Join(directory, "SystemOut.log")).Real != "" {
+				state.Traditional, consoleDirectory, candidates = true, directory, []string{directory}
+				messages, console = "SystemOut.log", "native_stderr.log"
+				d.Working = path.Join(directory, "../..")
+			}
+		}
+	}
+	for _, directory := range candidates {
+		if directory == "" {
+			continue
+		}
+		directory = config.Join(d.Working, c.Resolve(directory))
+		place := v.files.get(wantPlace, directory)
+		if directory = cmp.Or(place.Real, directory); (place.Kind != config.Missing || d.Logs == nil) && !slices.Contains(d.Logs, directory) {
+			d.Logs = append(d.Logs, directory)
+		}
+	}
+	d.Messages = config.Join(d.Logs[0], messages)
+	d.Console = config.Join(cmp.Or(v.files.realDirectory(consoleDirectory), consoleDirectory), console)
+
+	for _, directory := range slices.Concat(v.files.roots, []string{d.Output}) {
+		if directory = v.files.realDirectory(directory); directory != "" && !slices.Contains(state.Readable, directory) {
+			state.Readable = append(state.Readable, directory)
+		}
+	}
+	for _, directory := range d.Logs {
+		if directory != "/" && !state.MayRead(directory) {
+			state.Readable = append(state.Readable, directory)
+		}
+	}
+}
+
+func (v *surveyor) zone(state *State) *time.Location {
+	jvm, _ := state.Config.Lookup("user.timezone")
+	for _, name := range []string{v.TimeZone, jvm.Value, strings.TrimPrefix(state.Config.Env("TZ"), ":")} {
+		if zone, err := time.LoadLocation(name); err == nil && name != "" {
+			return zone
+		}
+	}
+	return v.hostZone
+}

@@ -1,0 +1,115 @@
+package liberty
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/liberty/config"
+	"github.com/triage-mcp/triage-mcp/server/remote"
+)
+
+// witnessScript shows, with few processes, everything that a survey rested on: the
+// process or the lack of one, what is at each path, and each file's checksum.
+const witnessScript = scanFunction + describeFunction + clockScript + `
+section process
+if [ -n "$1" ]; then
+	read -r stat 2>/dev/null <"/proc/$1/stat" && printf %s "$stat"
+else
+	scan "$2" && echo $found
+fi
+shift 2
+section paths
+describe "$@"
+section digests
+set -f; IFS=$nl
+[ -z "$files" ] || md5sum $files 2>/dev/null
+section work
+`
+
+// survey is a State, and the means to check in one round trip that it still holds.
+type survey struct {
+	state    State
+	began    time.Time
+	clock    clock
+	hostZone *time.Location
+
+	// checkable is false when the witness could miss a change.
+	checkable bool
+	witness   remote.Script
+	// What the witness must show. With a settled process, there is no scan.
+	scan, paths, digests string
+
+	// What was fetched, for the next survey to start from.
+	requests []request
+	roots    []string
+}
+
+func (v *surveyor) conclude(state *State, began time.Time) *survey {
+	s := &survey{
+		state: *state, began: began, clock: v.clock, hostZone: v.hostZone,
+		checkable: v.scan != "", scan: v.scan, requests: v.files.requests(), roots: v.files.roots,
+	}
+	var pid string
+	if v.settled {
+		pid, s.scan = strconv.Itoa(state.Process.PID), ""
+	}
+	var paths, digests strings.Builder
+	for _, r := range s.requests {
+		answer := v.files.fetched[r]
+		paths.WriteString(answer.line)
+		digests.WriteString(answer.digest)
+		if r[:1] == wantContent && strings.HasPrefix(answer.line, string(config.Regular)) && answer.digest == "" {
+			s.checkable = false
+		}
+	}
+	s.paths, s.digests = paths.String(), digests.String()
+	s.witness = remote.Script{Text: witnessScript, Args: append([]string{pid, v.scanPattern()}, v.files.describeArgs(s.requests)...)}
+	return s
+}
+
+// stateNow returns the state with the host's clock carried forward by ours.
+func (s *survey) stateNow() *State {
+	state := s.state
+	state.Now = s.clock.now.Add(time.Since(s.clock.readAt)).UTC()
+	return &state
+}
+
+// confirm reads the witness's output, and returns the state or errStale.
+func (s *survey) confirm(out *remote.Output) (*State, error) {
+	now, err := parseClock(out.Text())
+	if err != nil {
+		return nil, cmp.Or(out.Err(), err)
+	}
+	shown := map[string]string{}
+	for out.Next() && out.Name != "work" {
+		shown[out.Name] = out.Text()
+	}
+	if out.Err() != nil {
+		return nil, out.Err()
+	}
+	out.Name = ""
+	state := s.stateNow()
+	// A clock that was set, or a new zone, changes what the survey's times mean.
+	holds := now.now.Sub(state.Now).Abs() < 5*time.Second && now.agrees(s.hostZone) && shown["paths"] == s.paths && joinDigests(shown["digests"]) == s.digests
+	if s.scan != "" {
+		holds = holds && shown["process"] == s.scan
+	} else if p := parseStat(shown["process"], now); p == nil || p.startTicks != state.Process.startTicks || p.Suspended != state.Process.Suspended {
+		holds = false
+	}
+	if !holds {
+		return nil, errStale
+	}
+	state.Now = now.now.UTC()
+	return state, nil
+}
+
+func joinDigests(md5sum string) string {
+	var digests strings.Builder
+	for line := range strings.Lines(md5sum) {
+		digest, _, _ := strings.Cut(strings.TrimPrefix(line, `\`), " ")
+		digests.WriteString(digest)
+	}
+	return digests.String()
+}

@@ -1,0 +1,156 @@
+package tools
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/remote"
+)
+
+// targetArgs address a server. Every Liberty tool's arguments embed them.
+type targetArgs struct {
+	Target string `json:"target,omitempty" jsonschema:"Name from list_targets"`
+	// The rest find a declared target by its place. Only under --ad-hoc-ssh do they reach another.
+	ServerIP            string `json:"server_ip,omitempty" jsonschema:"With application, instead of target"`
+	Application         string `json:"application,omitempty"`
+	DeploymentDirectory string `json:"deployment_directory,omitempty"`
+	OSUser              string `json:"os_user,omitempty"`
+	SSHKey              string `json:"ssh_key,omitempty"`
+}
+
+func (a targetArgs) server(ctx context.Context, call *Call) (*liberty.Server, error) {
+	return a.find(ctx, call, false)
+}
+
+// find returns the server. With anyOnHost, one will do where several match.
+func (a targetArgs) find(ctx context.Context, call *Call, anyOnHost bool) (*liberty.Server, error) {
+	if a.Target != "" || a.ServerIP+a.Application+a.DeploymentDirectory == "" {
+		target, err := call.Target(ctx, a.Target)
+		if err != nil {
+			return nil, err
+		}
+		if !a.describes(target) {
+			return nil, fmt.Errorf("target %s is not the server that server_ip, application and deployment_directory describe; pass target alone", target.Name)
+		}
+		return target.Server, nil
+	}
+	matches, err := usable(ctx, call, slices.DeleteFunc(slices.Clone(call.Snapshot.Targets), func(t *catalog.Target) bool { return !a.describes(t) }))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(matches) == 1 || len(matches) > 1 && anyOnHost && a.ServerIP != "":
+		target := matches[max(0, slices.IndexFunc(matches, func(t *catalog.Target) bool { return t.Problem == nil }))]
+		return target.Server, call.use(target)
+	case len(matches) > 1:
+		return nil, fmt.Errorf("several targets match; say which target: one of %s", answer.Some(catalog.Names(matches), 20))
+	case call.AdHocSSH != nil && a.ServerIP != "":
+		return a.adHoc(call)
+	}
+	return nil, a.notDeclared(ctx, call)
+}
+
+// address splits server_ip, which may carry an SSH port. The port is 0 if it does not.
+func (a targetArgs) address() (host string, port int) {
+	if host, text, err := net.SplitHostPort(a.ServerIP); err == nil {
+		if port, err := strconv.ParseUint(text, 10, 16); err == nil {
+			return host, int(port)
+		}
+	}
+	return strings.Trim(a.ServerIP, "[] "), 0
+}
+
+func (a targetArgs) describes(target *catalog.Target) bool {
+	host, port := a.address()
+	return (a.ServerIP == "" || strings.EqualFold(host, target.Spec.Host)) &&
+		(port == 0 || port == int(target.Spec.Port)) &&
+		(a.Application == "" || a.Application == target.Spec.Application) &&
+		(a.DeploymentDirectory == "" || path.Clean(a.DeploymentDirectory) == path.Clean(target.Spec.DeploymentDirectory))
+}
+
+func (a targetArgs) notDeclared(ctx context.Context, call *Call) error {
+	targets, err := call.Targets(ctx, "")
+	if err != nil {
+		return err
+	}
+	var places []string
+	for _, t := range targets {
+		places = append(places, fmt.Sprintf("%s:%s (target %s)", t.Spec.Host, path.Join(t.Spec.DeploymentDirectory, t.Spec.Application), t.Name))
+	}
+	return fmt.Errorf("%w. Declare it as a TriageTarget; only a local server started with --ad-hoc-ssh reaches undeclared hosts",
+		answer.NotFound("target", a.ServerIP+":"+path.Join(a.DeploymentDirectory, a.Application), places))
+}
+
+// adHocServer identifies an undeclared server, so that later calls find its connection and survey.
+type adHocServer struct {
+	pool                   *remote.Pool
+	login                  remote.Login
+	directory, application string
+}
+
+var adHocServers = sync.OnceValue(func() *lru.Cache[adHocServer, *liberty.Server] {
+	return must(lru.NewWithEvict(64, func(_ adHocServer, server *liberty.Server) { server.Close() }))
+})
+
+func (a targetArgs) adHoc(call *Call) (*liberty.Server, error) {
+	login, err := a.adHocLogin()
+	config := liberty.Config{Login: login, DeploymentDirectory: a.DeploymentDirectory, Application: a.Application}
+	if err = errors.Join(err, config.Check()); err != nil {
+		return nil, ArgumentError{err}
+	}
+	call.Touched = append(call.Touched, "ssh/"+login.String())
+	key := adHocServer{call.AdHocSSH, login, a.DeploymentDirectory, a.Application}
+	if server, ok := adHocServers().Get(key); ok {
+		return server, nil
+	}
+	server := liberty.New(call.AdHocSSH, config)
+	if earlier, ok, _ := adHocServers().PeekOrAdd(key, server); ok {
+		server.Close()
+		return earlier, nil
+	}
+	return server, nil
+}
+
+func (a targetArgs) adHocLogin() (remote.Login, error) {
+	login := remote.Login{User: a.OSUser}
+	if login.Host, login.Port = a.address(); login.Port == 0 {
+		login.Port = 22
+	}
+	if a.OSUser == "" || a.SSHKey == "" {
+		return login, errors.New("no declared target matches, and an undeclared host needs os_user and ssh_key, the path of a private key")
+	}
+	keyFile := a.SSHKey
+	if inHome, ok := strings.CutPrefix(keyFile, "~/"); ok {
+		keyFile = path.Join(os.Getenv("HOME"), inHome)
+	}
+	// The message leaves the argument out, in case it is a key and not a path.
+	if login.PrivateKey = readKeyFile(keyFile); login.PrivateKey == "" {
+		return login, errors.New("ssh_key is not the path of a key file that this server can read")
+	}
+	login.Certificate = readKeyFile(keyFile + "-cert.pub")
+	if err := login.CheckCredentials(); err != nil {
+		return login, fmt.Errorf("ssh_key cannot be used; a key with a passphrase needs a TriageTarget: %w", err)
+	}
+	return login, nil
+}
+
+// readKeyFile returns "" for anything that cannot be one.
+func readKeyFile(name string) string {
+	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
+		return ""
+	}
+	content, _ := os.ReadFile(name)
+	return string(content)
+}
