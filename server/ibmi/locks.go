@@ -1,0 +1,152 @@
+package ibmi
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+)
+
+// Lock is something that jobs wait for.
+type Lock struct {
+	// Object is LIBRARY/NAME.
+	Object string `json:"object"`
+	// Type is the object's, such as *FILE.
+	Type string `json:"type"`
+	// Member and Record are set when the lock is on one row.
+	Member string `json:"member,omitempty"`
+	Record int64  `json:"record,omitempty"`
+	// State is how it is held, such as UPDATE or *EXCL.
+	State string `json:"state"`
+	// Holders and Waiters name the first few jobs, and Waiting counts all who wait.
+	Holders []string `json:"holders"`
+	Waiters []string `json:"waiters"`
+	Waiting int      `json:"waiting"`
+}
+
+const (
+	maxLockLookups = 5
+	maxLocks       = 10
+	maxLockJobs    = 10
+
+	// Unrestricted, the two lock views walk every object on the system, so each starts from one waiting job's own locks.
+	recordLocksSQL = `WITH L AS (
+SELECT R.JOB_NAME, R.LOCK_STATUS, R.LOCK_STATE, R.SYSTEM_TABLE_SCHEMA, R.SYSTEM_TABLE_NAME, R.SYSTEM_TABLE_MEMBER, R.RELATIVE_RECORD_NUMBER
+FROM (SELECT DISTINCT OBJECT_LIBRARY, OBJECT_NAME FROM TABLE(QSYS2.JOB_LOCK_INFO(CAST(? AS VARCHAR(28)))) J WHERE OBJECT_TYPE = '*FILE') F
+JOIN QSYS2.RECORD_LOCK_INFO R ON R.SYSTEM_TABLE_SCHEMA = F.OBJECT_LIBRARY AND R.SYSTEM_TABLE_NAME = F.OBJECT_NAME)
+SELECT * FROM L WHERE RELATIVE_RECORD_NUMBER IN (SELECT RELATIVE_RECORD_NUMBER FROM L WHERE LOCK_STATUS <> 'HELD')`
+	objectLocksSQL = `SELECT O.JOB_NAME, O.LOCK_STATUS, O.LOCK_STATE, O.SYSTEM_OBJECT_SCHEMA, O.SYSTEM_OBJECT_NAME, O.OBJECT_TYPE
+FROM (SELECT DISTINCT OBJECT_LIBRARY, OBJECT_NAME, OBJECT_TYPE FROM TABLE(QSYS2.JOB_LOCK_INFO(CAST(? AS VARCHAR(28)))) J WHERE LOCK_STATUS <> 'HELD') W
+JOIN QSYS2.OBJECT_LOCK_INFO O ON O.SYSTEM_OBJECT_SCHEMA = W.OBJECT_LIBRARY AND O.SYSTEM_OBJECT_NAME = W.OBJECT_NAME AND O.OBJECT_TYPE = W.OBJECT_TYPE`
+)
+
+// lockRow is a row of either view.
+type lockRow struct {
+	Job    string `json:"JOB_NAME"`
+	Status string `json:"LOCK_STATUS"`
+	State  string `json:"LOCK_STATE"`
+	lockedThing
+}
+
+type lockedThing struct {
+	TableLibrary  string `json:"SYSTEM_TABLE_SCHEMA"`
+	Table         string `json:"SYSTEM_TABLE_NAME"`
+	Member        string `json:"SYSTEM_TABLE_MEMBER"`
+	Record        int64  `json:"RELATIVE_RECORD_NUMBER"`
+	ObjectLibrary string `json:"SYSTEM_OBJECT_SCHEMA"`
+	Object        string `json:"SYSTEM_OBJECT_NAME"`
+	Type          string `json:"OBJECT_TYPE"`
+}
+
+func (t lockedThing) lock() Lock {
+	if t.Table != "" {
+		return Lock{Object: name(t.TableLibrary + "/" + t.Table), Type: "*FILE", Member: name(t.Member), Record: t.Record}
+	}
+	return Lock{Object: name(t.ObjectLibrary + "/" + t.Object), Type: name(t.Type)}
+}
+
+// readLocks looks up one blocked job at a time. Many usually wait for the same lock, so one lookup explains them all.
+func (c *checkup) readLocks(ctx context.Context, blocked []string) error {
+	var (
+		all       []lockRow
+		failure   error
+		lookups   int
+		explained = map[string]bool{}
+	)
+	for _, job := range blocked {
+		if explained[job] {
+			continue
+		}
+		if lookups++; lookups > maxLockLookups {
+			failure = fmt.Errorf("only %d jobs' locks were looked up; QSYS2.JOB_LOCK_INFO has the others", maxLockLookups)
+			break
+		}
+		var errs []error
+		for _, sql := range []string{recordLocksSQL, objectLocksSQL} {
+			rows, _, err := selectRows[lockRow](ctx, c.System, 5000, sql, job)
+			all, errs = append(all, rows...), append(errs, err)
+			for _, row := range rows {
+				explained[row.Job] = explained[row.Job] || row.Status != "HELD"
+			}
+			if explained[job] {
+				break
+			}
+		}
+		if !explained[job] {
+			if failure = errors.Join(errs...); failure != nil {
+				break
+			}
+			failure = fmt.Errorf("the lock that %s waits for was not found; it may have been granted since, or be internal", job)
+		}
+	}
+	if c.health.Locks = contended(all); len(c.health.Locks) > maxLocks {
+		c.cut("only the %d locks with most waiters are shown, of %d", maxLocks, len(c.health.Locks))
+		c.health.Locks = c.health.Locks[:maxLocks]
+	}
+	return failure
+}
+
+// contended pairs those who wait for each thing with those who hold it.
+func contended(rows []lockRow) []Lock {
+	var order []lockedThing
+	byThing := map[lockedThing][]lockRow{}
+	for _, row := range rows {
+		if byThing[row.lockedThing] == nil {
+			order = append(order, row.lockedThing)
+		}
+		byThing[row.lockedThing] = append(byThing[row.lockedThing], row)
+	}
+	locks := []Lock{}
+	for _, thing := range order {
+		lock, waiting := thing.lock(), map[string]bool{}
+		lock.Holders = []string{}
+		for _, row := range byThing[thing] {
+			if row.Status != "HELD" && !waiting[row.Job] {
+				waiting[row.Job], lock.Waiters = true, addJob(lock.Waiters, row.Job)
+			}
+		}
+		// Every job that has a file open holds *SHRRD on it, so the strongest holders go first.
+		slices.SortStableFunc(byThing[thing], func(a, b lockRow) int { return strength(b.State) - strength(a.State) })
+		for _, row := range byThing[thing] {
+			if row.Status == "HELD" && (!waiting[row.Job] || len(waiting) > 1) && (lock.State == "" || lock.State == name(row.State)) {
+				lock.State, lock.Holders = name(row.State), addJob(lock.Holders, row.Job)
+			}
+		}
+		if lock.Waiting = len(waiting); lock.Waiting > 0 {
+			locks = append(locks, lock)
+		}
+	}
+	slices.SortStableFunc(locks, func(a, b Lock) int { return b.Waiting - a.Waiting })
+	return locks
+}
+
+func strength(state string) int {
+	return slices.Index([]string{"*SHRRD", "READ", "*SHRUPD", "*SHRNUP", "UPDATE", "*EXCLRD", "*EXCL"}, state)
+}
+
+func addJob(jobs []string, job string) []string {
+	if job = name(job); len(jobs) < maxLockJobs && !slices.Contains(jobs, job) {
+		return append(jobs, job)
+	}
+	return jobs
+}

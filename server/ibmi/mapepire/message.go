@@ -1,0 +1,108 @@
+package mapepire
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/segmentio/encoding/json"
+)
+
+type request struct {
+	ID   int64  `json:"id,string"`
+	Type string `json:"type"`
+
+	Technique   string `json:"technique,omitempty"`
+	Application string `json:"application,omitempty"`
+	Properties  string `json:"props,omitempty"`
+
+	SQL        string `json:"sql,omitempty"`
+	Parameters []any  `json:"parameters,omitempty"`
+	Rows       int    `json:"rows,omitempty"`
+	// Terse rows are arrays, which keep columns that share a name.
+	Terse   bool  `json:"terse,omitempty"`
+	QueryID int64 `json:"cont_id,string,omitempty"`
+}
+
+type reply struct {
+	ID string `json:"id"`
+	// Success is missing after a JVM error, which is a failure too.
+	Success  bool   `json:"success"`
+	Error    string `json:"error"`
+	SQLState string `json:"sql_state"`
+	SQLCode  int    `json:"sql_rc"`
+
+	HasResults  bool  `json:"has_results"`
+	UpdateCount int64 `json:"update_count"`
+	Metadata    struct {
+		Columns []Column `json:"columns"`
+	} `json:"metadata"`
+	Data    []Row             `json:"data"`
+	IsDone  bool              `json:"is_done"`
+	Outputs []OutputParameter `json:"output_parms"`
+
+	size int
+}
+
+// parseReply checks the JSON but decodes no value: each cell is a slice of the message.
+func parseReply(message []byte) (*reply, error) {
+	if !utf8.Valid(message) {
+		message = bytes.ToValidUTF8(message, []byte("\uFFFD"))
+	}
+	received := &reply{size: len(message)}
+	if _, err := json.Parse(unescapeHTML(message), received, json.DontCopyRawMessage|json.DontMatchCaseInsensitiveStructFields); err != nil {
+		return nil, fmt.Errorf("the reply is not Mapepire's JSON: %.200s", err.Error())
+	}
+	return received, nil
+}
+
+// htmlEscapes are those that the daemon writes for no need of JSON's.
+var htmlEscapes = map[string]byte{`\u0026`: '&', `\u0027`: '\'', `\u003c`: '<', `\u003d`: '=', `\u003e`: '>'}
+
+// unescapeHTML undoes them in place, so that a model reads it's rather than it\u0027s.
+func unescapeHTML(message []byte) []byte {
+	if !bytes.Contains(message, []byte(`\u00`)) {
+		return message
+	}
+	out, rest := message[:0], message
+	for {
+		i := bytes.IndexByte(rest, '\\')
+		if i < 0 || len(rest) < i+6 {
+			return append(out, rest...)
+		}
+		if plain, ok := htmlEscapes[string(rest[i:i+6])]; ok {
+			out, rest = append(append(out, rest[:i]...), plain), rest[i+6:]
+		} else {
+			out, rest = append(out, rest[:i+2]...), rest[i+2:]
+		}
+	}
+}
+
+func (r *reply) failure() error {
+	if r.Success {
+		return nil
+	}
+	return &Error{Message: cmp.Or(r.Error, "the daemon failed without giving a reason; it may be out of memory"), SQLState: r.SQLState, SQLCode: r.SQLCode}
+}
+
+// Error is a failure that Db2 or the daemon reported.
+type Error struct {
+	Message string
+	// SQLState is empty, and SQLCode zero, when the failure was not Db2's.
+	SQLState string
+	SQLCode  int
+}
+
+func (e *Error) Error() string {
+	if e.SQLState == "" {
+		return e.Message
+	}
+	return fmt.Sprintf("%s (SQLSTATE %s, SQLCODE %d)", e.Message, e.SQLState, e.SQLCode)
+}
+
+// Is makes an error ErrLost when the job behind the socket has ended or has run out of handles.
+func (e *Error) Is(target error) bool {
+	return target == ErrLost && (strings.HasPrefix(e.SQLState, "08") || e.SQLState == "HY014" || e.Message == "Not connected")
+}

@@ -1,0 +1,131 @@
+package sqltool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/ibmi"
+	"github.com/triage-mcp/triage-mcp/server/ibmi/db2sql"
+	"github.com/triage-mcp/triage-mcp/server/ibmi/mapepire"
+)
+
+// Source is where a tool runs. Whether the tool may run there was settled when the catalog was built.
+type Source struct {
+	Name   string
+	System *ibmi.System
+	// AllowedRoutines may be called by ad hoc SQL, beyond those known to be harmless.
+	AllowedRoutines []string
+}
+
+// call is one run of a tool, from its arguments to its rows.
+type call struct {
+	*Tool
+	source  Source
+	started time.Time
+	// given are the arguments as they came; values are converted, and include defaults.
+	given, values map[string]any
+	statement     mapepire.Statement
+	access        ibmi.Access
+
+	result *mapepire.Result
+	answer.Coverage
+}
+
+// Run calls the tool with a JSON object of arguments. A failure is an Output too.
+func (t *Tool) Run(ctx context.Context, source Source, arguments []byte) Output {
+	c, err := t.prepare(source, arguments)
+	if err == nil {
+		err = c.query(ctx)
+	}
+	if err != nil {
+		return Failure(t.Name, err)
+	}
+	if c.result.Truncated {
+		c.Cut("Only the first %d rows are shown; narrow the arguments, or raise the tool's rowsToFetch", len(c.result.Rows))
+	}
+	return c.output()
+}
+
+func (t *Tool) prepare(source Source, arguments []byte) (*call, error) {
+	c := &call{Tool: t, source: source, started: time.Now(), Coverage: answer.Whole(), statement: mapepire.Statement{MaxRows: t.maxRows()}}
+	if t.Writes {
+		c.access = ibmi.ReadWrite
+	}
+	err := c.readArguments(arguments)
+	switch {
+	case err != nil:
+	case t.AdHoc:
+		err = c.takeStatement()
+	default:
+		c.statement.SQL, c.statement.Parameters, err = t.template.Bind(func(name string) db2sql.Value {
+			return t.parameter(name).bindable(c.values[name])
+		})
+	}
+	return c, err
+}
+
+func (t *Tool) parameter(name string) *parameter {
+	if i := slices.IndexFunc(t.parameters, func(p *parameter) bool { return p.Name == name }); i >= 0 {
+		return t.parameters[i]
+	}
+	return nil
+}
+
+func (c *call) readArguments(arguments []byte) error {
+	var ok bool
+	if c.given, ok = decode(arguments).(map[string]any); !ok {
+		return errors.New("the arguments must be a JSON object")
+	}
+	for name := range c.given {
+		if c.parameter(name) == nil {
+			var known []string
+			for _, p := range c.parameters {
+				known = append(known, p.Name)
+			}
+			return answer.NotFound("argument", name, known)
+		}
+	}
+	c.values = make(map[string]any, len(c.parameters))
+	for _, p := range c.parameters {
+		value, err := p.convert(c.given[p.Name])
+		switch {
+		case err != nil:
+		case value != nil:
+			err = p.check(value)
+		case p.required():
+			err = errors.New("is required")
+		default:
+			value = p.fallback
+		}
+		if err != nil {
+			return fmt.Errorf("the argument %s %w", p.Name, err)
+		}
+		c.values[p.Name] = value
+	}
+	return nil
+}
+
+// takeStatement guards SQL that the caller wrote.
+func (c *call) takeStatement() error {
+	sql, _ := c.values[c.parameters[0].Name].(string)
+	statement, err := c.parse(sql)
+	if err == nil && !c.Writes {
+		err = statement.CheckAdHoc(c.source.AllowedRoutines)
+	}
+	c.statement.SQL = statement.String()
+	return err
+}
+
+// query keeps the rows that came before a failure, and says that they are not all.
+func (c *call) query(ctx context.Context) (err error) {
+	c.result, err = c.source.System.Query(ctx, c.access, c.statement)
+	if err != nil && c.result != nil && len(c.result.Rows) > 0 && !c.Writes {
+		c.Missed("the result broke off after %d rows: %v", len(c.result.Rows), err)
+		return nil
+	}
+	return err
+}
