@@ -23,6 +23,7 @@ type Builder struct {
 	servers  engines[liberty.Config, *liberty.Server]
 	trees    engines[syslog.Config, *syslog.Root]
 	systems  engines[ibmi.Config, *ibmi.System]
+	compiled map[string]compiledSet
 }
 
 // NewBuilder returns a builder. Builtins are the reserved tool names. With nil

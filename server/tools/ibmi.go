@@ -1,5 +1,114 @@
 package tools
 
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/ibmi"
+	"github.com/triage-mcp/triage-mcp/server/ibmi/sqltool"
+)
+
+var needsSource = []v1alpha1.Kind{v1alpha1.KindIBMiSource}
+
+type sourceArgs struct {
+	Source string `json:"source,omitempty" jsonschema:"Name from list_targets"`
+}
+
 func ibmiTools() []*Tool {
-	return nil
+	all := []*Tool{
+		define(Tool{
+			Name: "ibmi_health", Title: "IBM i health", Needs: needsSource,
+			Description: "Start here for an IBM i: CPU, storage, jobs waiting on a message or a lock and who holds it, and severe QSYSOPR messages.",
+		}, sourceArgs{}, func(ctx context.Context, call *Call, args sourceArgs) (ibmi.Health, error) {
+			source, err := args.source(ctx, call)
+			if err != nil {
+				return ibmi.Health{}, err
+			}
+			return source.System.Health(ctx)
+		}),
+		sqlBuiltin(sqltool.Describe(), nil),
+		executeSQL(),
+	}
+	for _, builtin := range sqltool.CatalogTools() {
+		tool := sqlBuiltin(builtin, nil)
+		tool.Offered = func(_ context.Context, call *Call) bool { return !call.HideCatalogTools }
+		all = append(all, tool)
+	}
+	return all
+}
+
+// source falls back on the view's own source, and for packs on their first, as their servers do.
+func (a sourceArgs) source(ctx context.Context, call *Call) (*catalog.Source, error) {
+	if a.Source != "" {
+		return call.Source(ctx, a.Source)
+	}
+	sources, err := call.Sources(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(sources, func(s *catalog.Source) bool {
+		if call.View != nil && call.View.Spec.Source != "" {
+			return s.Name == call.View.Spec.Source
+		}
+		return s.Default
+	})
+	if i < 0 {
+		return call.Source(ctx, "")
+	}
+	return sources[i], call.use(sources[i])
+}
+
+// sqlBuiltin presents a built-in. Choose, when set, picks the form of it that a source allows.
+func sqlBuiltin(builtin *sqltool.Builtin, choose func(*catalog.Source) (*sqltool.Builtin, error)) *Tool {
+	tool := present(builtin.Tool)
+	tool.Needs = needsSource
+	tool.Run = func(ctx context.Context, call *Call, arguments json.RawMessage) (Output, error) {
+		var args sourceArgs
+		if json.Unmarshal(arguments, &args) != nil {
+			return Output{}, ArgumentError{Err: errSourceArgument}
+		}
+		chosen := builtin
+		source, err := args.source(ctx, call)
+		if err == nil && choose != nil {
+			chosen, err = choose(source)
+		}
+		if err != nil {
+			return Output(sqltool.Failure(tool.Name, err)), nil
+		}
+		return Output(chosen.Run(ctx, sqlSource(source), arguments)), nil
+	}
+	return tool
+}
+
+var errSourceArgument = errors.New("the arguments must be a JSON object, in which source is a string")
+
+func executeSQL() *Tool {
+	reading, writing := sqltool.ExecuteSQL(false), sqltool.ExecuteSQL(true)
+	tool := sqlBuiltin(reading, func(source *catalog.Source) (*sqltool.Builtin, error) {
+		switch {
+		case !source.Spec.AdHocSQL:
+			return nil, fmt.Errorf("IBMiSource %s does not have adHocSQL set; use its declared tools", source.Name)
+		case writesAdHoc(source):
+			return writing, nil
+		}
+		return reading, nil
+	})
+	tool.Offered = func(ctx context.Context, call *Call) bool {
+		return anySource(ctx, call, func(source *catalog.Source) bool { return source.Spec.AdHocSQL })
+	}
+	return tool
+}
+
+func writesAdHoc(source *catalog.Source) bool {
+	return source.Spec.AdHocSQL && source.Spec.AllowWrites && source.Spec.AdHocWrites
+}
+
+func anySource(ctx context.Context, call *Call, test func(*catalog.Source) bool) bool {
+	sources, _ := call.Sources(ctx) // Without a verdict on access there are none.
+	return slices.ContainsFunc(sources, test)
 }

@@ -142,3 +142,17 @@ func (ts tokens) schemaOf(i int) string {
 	slices.Reverse(parts)
 	return strings.Join(parts, ".")
 }
+
+// CheckAllowed refuses a list of allowed routines with an entry that could have no effect.
+func CheckAllowed(routines []string) error {
+	for _, routine := range routines {
+		full := canonical(routine)
+		if full == "" || strings.ContainsAny(routine, "*%") {
+			return fmt.Errorf("the allowed routine %q must be NAME or SCHEMA.NAME, without wildcards", routine)
+		}
+		if hasEffect(full[strings.LastIndexByte(full, '.')+1:]) {
+			return fmt.Errorf("the allowed routine %s is known not to be read-only; call it from a tool with security.readOnly: false", full)
+		}
+	}
+	return nil
+}
