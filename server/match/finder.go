@@ -34,6 +34,23 @@ type needle struct {
 // line must be confirmed. Altered, which may be nil, reports the characters that
 // decoding can produce from something else, such as a newline from "\n".
 func (p *Pattern) Finder(altered func(rune) bool) *Finder {
+	literals := p.literals(altered)
+	if literals == nil {
+		return nil
+	}
+	f := &Finder{}
+	for _, literal := range literals {
+		f.add(literal)
+	}
+	f.ahead = make([]int, len(f.needles)+len(f.oddCases))
+	return f
+}
+
+// Literals returns strings, one of which is in every line that matches once it is
+// redacted, in some case. It returns nil if there are none.
+func (p *Pattern) Literals() []string { return p.literals(nil) }
+
+func (p *Pattern) literals(altered func(rune) bool) []string {
 	var usable []clause
 	for _, c := range p.required {
 		var pieces clause
@@ -44,15 +61,7 @@ func (p *Pattern) Finder(altered func(rune) bool) *Finder {
 			usable = append(usable, slices.Compact(slices.Sorted(slices.Values(pieces))))
 		}
 	}
-	if usable == nil {
-		return nil
-	}
-	f := &Finder{}
-	for _, literal := range rarest(usable) {
-		f.add(literal)
-	}
-	f.ahead = make([]int, len(f.needles)+len(f.oddCases))
-	return f
+	return rarest(usable)
 }
 
 // verbatimPiece returns the longest part of a literal that must be in the raw text too.

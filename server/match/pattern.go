@@ -9,6 +9,7 @@ package match
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"sync"
 	"unicode/utf8"
@@ -30,6 +31,7 @@ type Pattern struct {
 	required   []clause
 	grams      [][][]uint16
 	matchers   sync.Pool
+	locator    func() (*regexp.Regexp, error)
 }
 
 // Compile reads a pattern. Name is the argument's, for the error.
@@ -65,23 +67,39 @@ func compile(pattern string) (*Pattern, error) {
 		return nil, errTooLarge
 	}
 	required := analyse(tree).clauses()
-	return &Pattern{source: pattern, program: program, asciiWords: asciiWords, required: required, grams: gramsOf(required)}, nil
+	return &Pattern{
+		source: pattern, program: program, asciiWords: asciiWords, required: required, grams: gramsOf(required),
+		locator: sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile("(?is)" + rewritten) }),
+	}, nil
 }
 
 // String returns the pattern as it was given.
 func (p *Pattern) String() string { return p.source }
 
 // Match reports whether the pattern occurs in text. A hot loop should hold a Matcher instead.
-func (p *Pattern) Match(text []byte) bool {
+func (p *Pattern) Match(text []byte) bool { return p.End(text) >= 0 }
+
+// End returns where in text the first match to finish does so, or -1.
+func (p *Pattern) End(text []byte) int {
 	m, ok := p.matchers.Get().(*Matcher)
 	if !ok {
 		m = p.Matcher()
 	}
 	defer p.matchers.Put(m)
-	return m.Match(text)
+	return m.End(text)
 }
 
 // MatchString is Match for a string.
 func (p *Pattern) MatchString(text string) bool {
 	return p.Match(unsafe.Slice(unsafe.StringData(text), len(text)))
+}
+
+// Find returns the text of the first match. It is slow, so call it only on text that
+// is to be shown. It may find nothing where \b is next to a letter outside ASCII.
+func (p *Pattern) Find(text string) string {
+	locator, err := p.locator()
+	if err != nil {
+		return ""
+	}
+	return locator.FindString(text)
 }

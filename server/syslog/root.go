@@ -1,35 +1,122 @@
 // Package syslog searches the directory trees that log collectors write.
+//
+// Each query lists the tree afresh (scope.go), passes over the blocks of every file
+// in it (scan.go) and hands the lines that match to a sink of its own. Summaries of
+// blocks only let the pass skip work: no answer depends on having them.
 package syslog
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"sync/atomic"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
 )
 
-// DefaultCacheBytes is the memory that all roots' caches may use together.
-const DefaultCacheBytes = 96 << 20
+const (
+	// DefaultCacheBytes is the memory that all roots' caches may use together.
+	DefaultCacheBytes = 56 << 20
+	// DefaultMaxResults is the most lines in one answer, unless a root says otherwise.
+	DefaultMaxResults = 200
+)
 
 // Cache holds summaries of every root's files, under one memory budget.
-type Cache struct{ budget int64 }
+type Cache struct {
+	blocks *block.Cache
+	budget int64
+	roots  atomic.Uint64
+	// The background work waits while queries run, and a moment after.
+	running, finished, lastActive atomic.Int64
+	blocksRead, blocksSkipped     atomic.Int64
+}
 
 // NewCache returns an empty cache.
-func NewCache(budget int64) *Cache { return &Cache{budget: budget} }
+func NewCache(budget int64) *Cache { return &Cache{blocks: block.NewCache(budget), budget: budget} }
+
+// CacheStats are a cache's figures, for metrics.
+type CacheStats struct {
+	Bytes, Budget int64
+	Files         int
+	// BlocksRead and BlocksSkipped count, since the start, the blocks that queries
+	// had to read and those that a summary answered for.
+	BlocksRead, BlocksSkipped int64
+}
+
+// Stats returns the cache's figures.
+func (c *Cache) Stats() CacheStats {
+	bytes, files := c.blocks.Usage()
+	return CacheStats{Bytes: bytes, Budget: c.budget, Files: files, BlocksRead: c.blocksRead.Load(), BlocksSkipped: c.blocksSkipped.Load()}
+}
 
 // Config describes one tree.
 type Config struct {
 	Name string
 	// Volume confines the tree: Path, relative to it, cannot leave it by ".." or a symlink.
+	// Without one, Path is any directory.
 	Volume, Path string
+	// TimeZone is an IANA zone for stamps that name none. Empty is UTC.
+	TimeZone string
+	// MaxResults caps the lines in one answer. Zero is DefaultMaxResults.
+	MaxResults int
+	// ScanLimit caps the lines of a window that are searched. Zero sets none.
+	ScanLimit int64
 }
 
 // Root is one tree. It is safe for concurrent use.
-type Root struct{ config Config }
+type Root struct {
+	config  Config
+	cache   *Cache
+	id      uint64
+	zone    *time.Location
+	zoneErr error
+	stop    context.CancelFunc
+}
+
+// Roots are the trees that a query covers.
+type Roots []*Root
 
 // New returns a root at once, and fills the cache in the background.
-func New(_ *Cache, config Config) *Root { return &Root{config: config} }
+func New(cache *Cache, config Config) *Root {
+	r, ctx := newRoot(cache, config)
+	go r.keepWarm(ctx)
+	return r
+}
+
+func newRoot(cache *Cache, config Config) (*Root, context.Context) {
+	ctx, stop := context.WithCancel(context.Background())
+	r := &Root{config: config, cache: cache, id: cache.roots.Add(1), stop: stop}
+	if config.TimeZone != "" {
+		r.zone, r.zoneErr = time.LoadLocation(config.TimeZone)
+	}
+	cache.lastActive.Store(time.Now().UnixNano())
+	return r, ctx
+}
 
 // Probe checks that the tree is mounted and readable.
-func (r *Root) Probe(context.Context) error { return errors.ErrUnsupported }
+func (r *Root) Probe(ctx context.Context) error {
+	opened, _, err := r.list(ctx, func(string) bool { return false })
+	if err == nil {
+		opened.Close()
+	}
+	return err
+}
 
 // Close stops the background work. Calls in flight still finish.
-func (r *Root) Close() {}
+func (r *Root) Close() { r.stop() }
+
+func (r *Root) list(ctx context.Context, wanted func(source string) bool) (*tree.Tree, []*tree.Source, error) {
+	if r.zoneErr != nil {
+		return nil, nil, fmt.Errorf("root %s: %w", r.config.Name, r.zoneErr)
+	}
+	opened, err := tree.Open(r.config.Volume, r.config.Path)
+	if err == nil {
+		var sources []*tree.Source
+		if sources, err = opened.List(ctx, wanted); err == nil {
+			return opened, sources, nil
+		}
+		opened.Close()
+	}
+	return nil, nil, fmt.Errorf("the log directory %q of root %s cannot be read: %s; check its path and that it is mounted", r.config.Path, r.config.Name, tree.Explain(err))
+}

@@ -1,0 +1,119 @@
+package block
+
+import (
+	"slices"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
+	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
+)
+
+// Index is what is known of one version of a file. Once in a Cache it never changes.
+type Index struct {
+	Version    tree.Version
+	Origin     logline.Origin
+	Compressed bool
+	// Growing says that the file has been seen to change.
+	Growing bool
+	// Blocks has nil for a block that has no summary, and is nil itself in an outline.
+	Blocks []*Summary
+	// Damage is why a compressed file ends early.
+	Damage error
+
+	// Whole says that every block has been summarised, and the rest are then set.
+	Whole bool
+	Times
+	Unparsed, Clipped bool
+
+	summaryBytes, gramBytes int64
+}
+
+// IsOutline reports whether the summaries were dropped for lack of memory.
+func (x *Index) IsOutline() bool { return x.Whole && x.Blocks == nil }
+
+// Block returns the summary of block n, or nil.
+func (x *Index) Block(n int) *Summary {
+	if n < len(x.Blocks) {
+		return x.Blocks[n]
+	}
+	return nil
+}
+
+// NewIndex starts the index of a file that r has open. If the file has only been
+// appended to since earlier, which may be nil, the sealed blocks carry over.
+func NewIndex(r *Reader, version tree.Version, origin logline.Origin, earlier *Index) *Index {
+	x := &Index{Version: version, Origin: origin, Compressed: r.Compressed(), Growing: earlier != nil}
+	if x.Compressed {
+		return x
+	}
+	x.Blocks = make([]*Summary, Count(version.Size))
+	if earlier == nil || earlier.Compressed || earlier.Origin != origin || earlier.Version.Inode != version.Inode || earlier.Version.Size >= version.Size {
+		return x
+	}
+	first, last := -1, -1
+	for n, summary := range earlier.Blocks {
+		if summary != nil && summary.Text.Sealed {
+			if x.Blocks[n] = summary; len(summary.Spans) > 0 {
+				if last = n; first < 0 {
+					first = n
+				}
+			}
+		}
+	}
+	// Truncated and written past its old size, a file has the same inode and has grown.
+	if first < 0 || !x.Blocks[first].isIntact(r, first) || !x.Blocks[last].isIntact(r, last) {
+		clear(x.Blocks)
+	}
+	return x
+}
+
+// IsSettled reports whether the end of the file is worth summarising, and safe to:
+// two writes within one tick of the file system's clock leave the same Version.
+func (x *Index) IsSettled(listed time.Time) bool {
+	quiet := 50 * time.Millisecond
+	if x.Growing || x.Version.Changed%int64(time.Second) == 0 {
+		quiet = 3 * time.Second
+	}
+	return listed.Sub(time.Unix(0, x.Version.Changed)).Abs() > quiet
+}
+
+// With returns a copy that has these summaries.
+func (x *Index) With(blocks []*Summary) *Index {
+	fuller := *x
+	fuller.Blocks, fuller.Whole, fuller.Times = blocks, !slices.Contains(blocks, nil), Never
+	fuller.summaryBytes, fuller.gramBytes = int64(8*cap(blocks)), 0
+	for _, summary := range blocks {
+		if summary == nil {
+			continue
+		}
+		fuller.summaryBytes += summary.size()
+		fuller.gramBytes += int64(len(summary.Grams))
+		fuller.Clipped = fuller.Clipped || summary.Text.Clipped
+		for _, span := range summary.Spans {
+			fuller.Times, fuller.Unparsed = fuller.Times.With(span.Times), fuller.Unparsed || span.Unparsed > 0
+		}
+	}
+	return &fuller
+}
+
+// outlineBytes is about what an index with no blocks takes, with its key.
+const outlineBytes = 400
+
+func (x *Index) size() int64 { return outlineBytes + x.summaryBytes + x.gramBytes }
+
+func (x *Index) withoutGrams() *Index {
+	blocks := slices.Clone(x.Blocks)
+	for n, summary := range blocks {
+		if summary != nil {
+			smaller := *summary
+			smaller.Grams, blocks[n] = nil, &smaller
+		}
+	}
+	return x.With(blocks)
+}
+
+func (x *Index) outline() *Index {
+	outline := *x
+	outline.Blocks, outline.summaryBytes, outline.gramBytes = nil, 0, 0
+	return &outline
+}

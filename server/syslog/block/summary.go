@@ -1,0 +1,163 @@
+package block
+
+import (
+	"hash/crc32"
+	"math"
+	"slices"
+	"unsafe"
+
+	"github.com/triage-mcp/triage-mcp/server/match"
+	"github.com/triage-mcp/triage-mcp/server/redact"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
+)
+
+const (
+	// spanSize is about the least text that is read for a few lines.
+	spanSize = 16 << 10
+	// sealSize is how much of a block's end is compared after its file has changed.
+	sealSize = 4 << 10
+)
+
+// Times is a range of nanoseconds with inclusive ends.
+type Times struct{ First, Last int64 }
+
+// Never is the range of no lines.
+var Never = Times{First: math.MaxInt64, Last: math.MinInt64}
+
+// With returns the range that covers both.
+func (t Times) With(other Times) Times {
+	return Times{min(t.First, other.First), max(t.Last, other.Last)}
+}
+
+// Overlaps reports whether the ranges share a moment.
+func (t Times) Overlaps(other Times) bool {
+	return max(t.First, other.First) <= min(t.Last, other.Last)
+}
+
+// Covers reports whether all of other is within t.
+func (t Times) Covers(other Times) bool { return t.First <= other.First && other.Last <= t.Last }
+
+// Span describes a run of lines within a block.
+type Span struct {
+	Times
+	// Start and End are offsets in the block's text.
+	Start, End uint32
+	Lines      [logline.Severities]uint16
+	// Unparsed counts the lines without a stamp.
+	Unparsed uint16
+}
+
+// Summary says enough about a block to skip or count most of it. It never changes.
+type Summary struct {
+	Spans           []Span
+	Hosts, Programs []string
+	// Grams are those of the redacted messages.
+	Grams match.Grams
+	// Secrets are the offsets of the lines that redaction changes.
+	Secrets []uint32
+	// Text lacks its Data.
+	Text    Text
+	HasJSON bool
+	seal    uint32
+}
+
+// Redacted returns a message as callers may see it, and whether that differs.
+func Redacted(message []byte) (clean []byte, changed bool) {
+	// Copying every line to a string would cost more than checking it.
+	text := unsafe.String(unsafe.SliceData(message), len(message))
+	if redacted := redact.Text(text); redacted != text {
+		return []byte(redacted), true
+	}
+	return message, false
+}
+
+// Summariser makes summaries. It is not safe for concurrent use.
+type Summariser struct {
+	parser logline.Parser
+	grams  match.GramBuilder
+	spans  []Span
+}
+
+// Summarise reads every line of a block.
+func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool) *Summary {
+	data := text.Data
+	text.Data = nil
+	summary := &Summary{Text: text, HasJSON: logline.HasJSON(data), seal: sealOf(data)}
+	s.parser.Reset(origin)
+	s.spans = s.spans[:0]
+	var hosts, programs nameSet
+	var record logline.Record
+	for next := 0; next < len(data); {
+		span := Span{Times: Never, Start: uint32(next)}
+		for next < min(len(data), int(span.Start)+spanSize) {
+			start := next
+			var line []byte
+			if line, next = logline.Next(data, start); len(line) == 0 {
+				continue
+			}
+			if s.parser.Parse(line, &record) {
+				span.Times = span.With(Times{record.Time, record.Time})
+				span.Lines[record.Severity]++
+				hosts.add(record.Host)
+				programs.add(record.Program)
+			} else {
+				span.Unparsed++
+			}
+			message, changed := Redacted(record.Message)
+			if changed {
+				summary.Secrets = append(summary.Secrets, uint32(start))
+			}
+			if withGrams {
+				s.grams.Add(message)
+			}
+		}
+		span.End = uint32(next)
+		s.spans = append(s.spans, span)
+	}
+	summary.Spans, summary.Hosts, summary.Programs = slices.Clone(s.spans), hosts.names, programs.names
+	if withGrams {
+		summary.Grams = s.grams.Build(len(data))
+	}
+	return summary
+}
+
+// nameSet collects distinct names. Most blocks have so few that a map would be slower.
+type nameSet struct {
+	names []string
+	rest  map[string]bool
+}
+
+func (n *nameSet) add(name []byte) {
+	const few = 8
+	for _, known := range n.names[:min(few, len(n.names))] {
+		if known == string(name) {
+			return
+		}
+	}
+	if n.rest[string(name)] {
+		return
+	}
+	if n.names = append(n.names, string(name)); len(n.names) > few {
+		if n.rest == nil {
+			n.rest = map[string]bool{}
+		}
+		n.rest[n.names[len(n.names)-1]] = true
+	}
+}
+
+func sealOf(data []byte) uint32 { return crc32.ChecksumIEEE(data[max(0, len(data)-sealSize):]) }
+
+// isIntact reports whether block n of a plain file still ends as it did.
+func (s *Summary) isIntact(r *Reader, n int) bool {
+	if s.Text.Joined {
+		text, _ := r.Block(n)
+		return sealOf(text.Data) == s.seal
+	}
+	end := s.Text.Offset + int64(s.Spans[len(s.Spans)-1].End)
+	return sealOf(r.Range(max(s.Text.Offset, end-sealSize), end)) == s.seal
+}
+
+// size is the memory that a summary takes without its grams.
+func (s *Summary) size() int64 {
+	return int64(unsafe.Sizeof(*s)) + int64(cap(s.Spans))*int64(unsafe.Sizeof(Span{})) + int64(4*cap(s.Secrets)+32*(cap(s.Hosts)+cap(s.Programs)))
+}

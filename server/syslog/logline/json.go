@@ -1,0 +1,161 @@
+package logline
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/buger/jsonparser"
+)
+
+type jsonRole uint8
+
+const (
+	otherField jsonRole = iota
+	timeField
+	messageField
+	levelField
+	hostField
+	programField
+	ignoredField
+)
+
+func roleOf(key []byte) jsonRole {
+	switch string(key) {
+	case "@timestamp", "timestamp", "time", "ts", "timereported", "@t", "date", "datetime", "asctime", "Timestamp", "ISODATE", "__REALTIME_TIMESTAMP", "ibm_datetime":
+		return timeField
+	case "message", "msg", "log", "MESSAGE", "Message", "@m", "short_message":
+		return messageField
+	case "severity", "level", "syslogseverity", "syslogseverity-text", "severity_label", "PRIORITY", "log.level", "levelname", "loglevel", "lvl", "Level", "@l":
+		return levelField
+	case "host", "hostname", "HOST", "_HOSTNAME", "host.name", "fromhost":
+		return hostField
+	case "programname", "program", "app-name", "appname", "app", "ident", "service", "syslogtag", "tag", "PROGRAM", "SYSLOG_IDENTIFIER":
+		return programField
+	case "stream", "pid", "procid", "facility", "syslogfacility", "syslogfacility-text", "timegenerated", "@version", "SYSLOG_FACILITY", "SYSLOG_PID", "SYSLOG_TIMESTAMP":
+		return ignoredField
+	}
+	if len(key) > 1 && key[0] == '_' && (key[1] == '_' || key[1] >= 'A' && key[1] <= 'Z') { // The journal's own fields.
+		return ignoredField
+	}
+	return otherField
+}
+
+// json reads an object. Fields with no known role follow the message as key=value,
+// since that is where structured logs keep the error.
+func (p *Parser) json(line []byte, r *Record) bool {
+	var filled [ignoredField + 1]bool
+	p.fields = p.fields[:0]
+	err := jsonparser.ObjectEach(line, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
+		if role := roleOf(key); !filled[role] && p.fill(r, role, value, kind) {
+			filled[role] = role != ignoredField
+		} else {
+			p.addField(key, value, kind)
+		}
+		return nil
+	})
+	if len(p.fields) > 0 {
+		start := len(p.decoded)
+		p.decoded = append(append(p.decoded, r.Message...), p.fields...)
+		r.Message = p.decoded[start:]
+	}
+	return err == nil && filled[timeField]
+}
+
+func (p *Parser) fill(r *Record, role jsonRole, value []byte, kind jsonparser.ValueType) (ok bool) {
+	switch {
+	case role == ignoredField:
+		return true
+	case role == otherField || kind != jsonparser.String && kind != jsonparser.Number:
+		return false
+	}
+	switch value = p.unquote(value); role {
+	case timeField:
+		if r.Time, _, ok = p.isoStamp(value); !ok {
+			r.Time, ok = epoch(value)
+		}
+		return ok
+	case levelField:
+		r.Severity = jsonLevel(value)
+		return r.Severity != Unknown
+	case messageField:
+		r.Message = trimEnd(value)
+	case hostField:
+		if !isName(value) {
+			return false
+		}
+		r.Host = value
+	default:
+		if r.Program, _, _ = bytes.Cut(trimColon(value), []byte("[")); !isName(r.Program) {
+			r.Program = nil
+			return false
+		}
+	}
+	return true
+}
+
+func trimColon(tag []byte) []byte { return bytes.TrimSuffix(tag, []byte(":")) }
+
+// needsQuotes holds the bytes that could pass for the end of a value, and so of a secret.
+var needsQuotes = func() (table [256]bool) {
+	for _, c := range " \\,;&'<>()[]{}" {
+		table[c] = true
+	}
+	return table
+}()
+
+func (p *Parser) addField(key, value []byte, kind jsonparser.ValueType) {
+	p.fields = append(append(append(p.fields, ' '), key...), '=')
+	for _, c := range value {
+		if kind == jsonparser.String && needsQuotes[c] {
+			if !bytes.Contains(value, []byte(`\"`)) {
+				value = p.unquote(value)
+			}
+			p.fields = append(append(append(p.fields, '"'), value...), '"')
+			return
+		}
+	}
+	p.fields = append(p.fields, value...)
+}
+
+func (p *Parser) unquote(value []byte) []byte {
+	if bytes.IndexByte(value, '\\') < 0 {
+		return value
+	}
+	start := len(p.decoded)
+	p.decoded = append(p.decoded, value...)
+	if text, err := jsonparser.Unescape(value, p.decoded[start:]); err == nil {
+		return text
+	}
+	return value
+}
+
+// epoch reads seconds, milliseconds, microseconds or nanoseconds since 1970.
+func epoch(text []byte) (nanos int64, ok bool) {
+	whole, fraction, _ := bytes.Cut(text, []byte("."))
+	nanos, err := strconv.ParseInt(string(whole), 10, 64)
+	if err != nil || nanos < 1e8 {
+		return 0, false
+	}
+	for unit := int64(1e9); ; unit /= 1000 {
+		if unit == 1 || nanos < math.MaxInt64/unit-1 {
+			nanos *= unit
+			for i := 0; i < len(fraction) && isDigit(fraction[i]); i++ {
+				unit /= 10
+				nanos += int64(fraction[i]-'0') * unit
+			}
+			return nanos, true
+		}
+	}
+}
+
+// jsonLevel reads a word, a syslog number, or a number of pino and Bunyan.
+func jsonLevel(value []byte) Severity {
+	switch {
+	case len(value) == 1 && value[0] >= '0' && value[0] <= '7':
+		return Severity(value[0] - '0')
+	case len(value) == 2 && value[0] >= '1' && value[0] <= '6' && value[1] == '0':
+		return [...]Severity{Debug, Debug, Info, Warning, Err, Crit}[value[0]-'1']
+	}
+	return libraryLevel(value)
+}

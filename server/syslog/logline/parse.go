@@ -1,0 +1,281 @@
+// Package logline reads the line formats that log collectors write. Each line is
+// recognised on its own, so one file may mix them.
+package logline
+
+import (
+	"bytes"
+	"time"
+)
+
+// Record is one parsed line. Its slices point into the line or the Parser.
+type Record struct {
+	// Time is in nanoseconds since 1970.
+	Time     int64
+	Severity Severity
+	// Level is the word in the severity's place, if that is Unknown.
+	Level, Host, Program, Message []byte
+}
+
+// Origin is what a file's path and age say about its lines.
+type Origin struct {
+	Source string
+	// Directory is the name of the file's own, which for a pod is the container's.
+	Directory string
+	// Daily is set for a file named YYYY-MM-DD.log, as the collector's are.
+	Daily bool
+	// Year and Month are when the file was last written, for stamps without a year.
+	Year  int
+	Month time.Month
+	// Zone is for stamps without one. Nil is UTC.
+	Zone *time.Location
+}
+
+// Parser reads the lines of one file at a time. It is not safe for concurrent use.
+type Parser struct {
+	Origin
+	directory []byte
+	// decoded holds the messages that are not simply part of their line.
+	decoded, fields           []byte
+	date                      [3]int
+	midnight, quarter, offset int64
+}
+
+// Reset prepares for more lines, and invalidates the records so far.
+func (p *Parser) Reset(origin Origin) {
+	p.Origin, p.directory, p.decoded = origin, append(p.directory[:0], origin.Directory...), p.decoded[:0]
+	p.quarter = -1
+}
+
+const byteOrderMark = "\xef\xbb\xbf"
+
+// Parse reads a line that Next returned. If it has no stamp, ok is false and the
+// whole line is the message.
+func (p *Parser) Parse(line []byte, r *Record) (ok bool) {
+	*r = Record{Severity: Unknown}
+	switch line = trimPrefix(line, byteOrderMark); {
+	case len(line) == 0:
+	case line[0] == '{':
+		ok = p.json(line, r)
+	case line[0] == '<':
+		ok = p.prioritised(line, r)
+	default:
+		ok = p.stamped(line, r)
+	}
+	if !ok {
+		*r = Record{Severity: Unknown, Message: line}
+	}
+	r.Message = p.unescape(trimPrefix(trimSpaces(r.Message), byteOrderMark))
+	return ok
+}
+
+func (p *Parser) stamped(line []byte, r *Record) (ok bool) {
+	var rest []byte
+	bracketed := len(line) > 0 && line[0] == '['
+	if bracketed {
+		line = line[1:]
+	}
+	if r.Time, rest, ok = p.isoStamp(line); ok {
+		if bracketed || line[10] == ' ' {
+			applicationLine(trimPrefix(rest, "]"), r)
+		} else {
+			p.afterISO(trimSpaces(rest), r)
+		}
+	} else if r.Time, rest, ok = p.bsdStamp(line); ok {
+		hostAndTag(trimSpaces(trimPrefix(rest, ":")), r)
+	} else if r.Time, rest, ok = p.ctimeStamp(line); ok {
+		r.Message = bytes.TrimLeft(rest, ":]")
+	}
+	return ok
+}
+
+// afterISO tells apart the formats that start with an RFC 3339 stamp.
+func (p *Parser) afterISO(text []byte, r *Record) {
+	host, rest := field(text)
+	source, rest := field(rest)
+	switch {
+	case isStream(host) && len(source) == 1:
+		r.Program, r.Message = p.directory, rest
+	case len(source) > 0 && source[len(source)-1] != ':' && source[len(source)-1] != ']' && p.collectorLine(source, rest, r):
+		r.Host = host
+	case libraryLevel(bytes.Trim(host, "[]:")) != Unknown && string(host) != p.Source:
+		applicationLine(text, r)
+	default:
+		hostAndTag(text, r)
+	}
+}
+
+// collectorLine reads "program SEVERITY message", or the older "SEVERITY message".
+func (p *Parser) collectorLine(source, text []byte, r *Record) bool {
+	fourth, afterFourth := field(text)
+	if severity := syslogLevel(fourth); severity != Unknown {
+		r.Severity, r.Program, r.Message = severity, source, afterFourth
+		return true
+	}
+	fifth, message := field(afterFourth)
+	severity := syslogLevel(fifth)
+	if severity == Unknown {
+		// These could be the first words of a message, so the file must vouch for them.
+		own := string(source) == p.Source
+		switch lower := syslogLevel(bytes.ToUpper(fourth)); {
+		case !own && !p.Daily:
+			return false
+		case syslogLevel(bytes.ToUpper(fifth)) != Unknown:
+			severity = syslogLevel(bytes.ToUpper(fifth))
+		case lower != Unknown:
+			r.Severity, r.Program, r.Message = lower, source, afterFourth
+			return true
+		case isName(fourth) && isName(fifth) && (own && p.Daily || bytes.Equal(fifth, bytes.ToUpper(fifth))):
+			r.Level = fifth
+		default:
+			return false
+		}
+	}
+	r.Severity, r.Program, r.Message = severity, fourth, message
+	return true
+}
+
+// applicationLine reads what a program writes to a file of its own: perhaps a level, then text.
+func applicationLine(text []byte, r *Record) {
+	r.Message = trimSpaces(text)
+	word, rest := field(r.Message)
+	if r.Severity = libraryLevel(bytes.Trim(word, "[]:")); r.Severity != Unknown {
+		r.Message = rest
+	}
+}
+
+// hostAndTag reads "host tag[pid]: message". The host, the tag and the colon may each be absent.
+func hostAndTag(text []byte, r *Record) {
+	word, rest := field(text)
+	if isName(word) && word[len(word)-1] != ':' {
+		r.Host, text = word, rest
+		word, rest = field(text)
+	}
+	if len(word) > 0 && word[len(word)-1] != ':' {
+		if severity := facilityLevel(word); severity != Unknown {
+			r.Severity, text = severity, rest
+			word, rest = field(text)
+		}
+	}
+	end := 0
+	for end < len(word) && word[end] != '[' && word[end] != ':' {
+		end++
+	}
+	r.Message = text
+	if isName(word[:end]) && (end == len(word) || word[len(word)-1] == ':' || word[len(word)-1] == ']') && len(word)-end <= len("[4194304]: ") && len(rest) > 0 {
+		r.Program, r.Message = orEmpty(word[:end]), rest
+	}
+}
+
+// prioritised reads "<27>" and then RFC 5424, or a stamp as forwarders send it.
+func (p *Parser) prioritised(line []byte, r *Record) (ok bool) {
+	priority, end := 0, 1
+	for ; end < min(len(line), 4) && isDigit(line[end]); end++ {
+		priority = priority*10 + int(line[end]-'0')
+	}
+	if end == 1 || end == len(line) || line[end] != '>' {
+		return false
+	}
+	if rest := line[end+1:]; bytes.HasPrefix(rest, []byte("1 ")) {
+		ok = p.rfc5424(rest[2:], r)
+	} else {
+		ok = p.stamped(trimSpaces(rest), r)
+	}
+	r.Severity, r.Level = Severity(priority%8), nil
+	return ok
+}
+
+func (p *Parser) rfc5424(text []byte, r *Record) (ok bool) {
+	if r.Time, text, ok = p.isoStamp(text); !ok {
+		return false
+	}
+	host, text := field(trimSpaces(text))
+	program, text := field(text)
+	_, text = field(text) // The process ID.
+	_, text = field(text) // The message ID.
+	r.Host, r.Program, r.Message = orEmpty(host), orEmpty(program), text
+	if word, rest := field(text); string(word) == "-" {
+		r.Message = rest
+	} else if rest := text[structuredDataLength(text):]; len(rest) > 0 {
+		r.Message = rest
+	}
+	return true
+}
+
+func structuredDataLength(text []byte) (length int) {
+	quoted := false
+	for i := 0; i < len(text) && text[length] == '['; i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+		case text[i] == '"':
+			quoted = !quoted
+		case text[i] == ']' && !quoted:
+			length = i + 1
+		}
+	}
+	return length
+}
+
+// Escapes are those of rsyslog's that are decoded. Others stay, since "#001" is more
+// often a number than a control character.
+var Escapes = map[string]byte{"#011": '\t', "#012": '\n', "#015": '\r'}
+
+func (p *Parser) unescape(message []byte) []byte {
+	if bytes.IndexByte(message, '#') < 0 {
+		return message
+	}
+	start := len(p.decoded)
+	for {
+		at := bytes.Index(message, []byte("#01"))
+		if at < 0 || at+4 > len(message) {
+			p.decoded = append(p.decoded, message...)
+			return bytes.TrimRight(p.decoded[start:], " \r\n")
+		}
+		if char, ok := Escapes[string(message[at:at+4])]; ok {
+			p.decoded, message = append(append(p.decoded, message[:at]...), char), message[at+4:]
+		} else {
+			p.decoded, message = append(p.decoded, message[:at+3]...), message[at+3:]
+		}
+	}
+}
+
+func field(text []byte) (word, rest []byte) {
+	for i, c := range text {
+		if c == ' ' {
+			return text[:i], text[i+1:]
+		}
+	}
+	return text, nil
+}
+
+// isName reports whether a word could name a host or a program. What could not stays
+// in the message, where it is searched and redacted.
+func isName(word []byte) bool {
+	for _, c := range word {
+		if c < ' ' || c == '=' || c == '"' || c == '[' || c == '{' {
+			return false
+		}
+	}
+	return len(word) > 0 && len(word) < 256
+}
+
+func orEmpty(word []byte) []byte {
+	if string(word) == "-" {
+		return nil
+	}
+	return word
+}
+
+func trimPrefix(text []byte, prefix string) []byte {
+	if len(text) >= len(prefix) && string(text[:len(prefix)]) == prefix {
+		return text[len(prefix):]
+	}
+	return text
+}
+
+func trimSpaces(text []byte) []byte {
+	for len(text) > 0 && text[0] == ' ' {
+		text = text[1:]
+	}
+	return text
+}

@@ -1,0 +1,196 @@
+package logline
+
+import (
+	"bytes"
+	"time"
+)
+
+// Stamps are read by hand because time.Parse would be most of the cost of a line.
+
+// clock is a date and time as written, in no zone.
+type clock struct{ year, month, day, second, nanos int }
+
+// number reads two digits, or returns a value too large for any field.
+func number(text []byte) int {
+	tens, ones := text[0]-'0', text[1]-'0'
+	if tens > 9 || ones > 9 {
+		return 1 << 20
+	}
+	return int(tens)*10 + int(ones)
+}
+
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
+// readTime reads HH:MM:SS and any fraction.
+func (c *clock) readTime(text []byte) (rest []byte, ok bool) {
+	if len(text) < 8 || text[2] != ':' || text[5] != ':' {
+		return nil, false
+	}
+	hour, minute, second := number(text), number(text[3:]), number(text[6:])
+	c.second = hour*3600 + minute*60 + second
+	end := 8
+	if len(text) > 9 && (text[8] == '.' || text[8] == ',') {
+		nanos := 0
+		for end = 9; end < len(text) && isDigit(text[end]); end++ {
+			if end < 18 {
+				nanos = nanos*10 + int(text[end]-'0')
+			}
+		}
+		c.nanos = nanos * fractionScale[min(end-9, 9)]
+	}
+	return text[end:], hour < 24 && minute < 60 && second <= 60
+}
+
+var fractionScale = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
+
+// instant returns nanoseconds since 1970, as if the clock were in UTC.
+func (p *Parser) instant(c clock) (at int64, ok bool) {
+	if date := [3]int{c.year, c.month, c.day}; date != p.date {
+		// Nanoseconds in an int64 reach from 1678 to 2262.
+		midnight := time.Date(min(max(c.year, 1700), 2250), time.Month(c.month), c.day, 0, 0, 0, 0, time.UTC)
+		if c.year > 9999 || midnight.Day() != c.day || int(midnight.Month()) != c.month {
+			return 0, false
+		}
+		p.date, p.midnight = date, midnight.UnixNano()
+	}
+	return p.midnight + int64(c.second)*1e9 + int64(c.nanos), c.month > 0
+}
+
+// inZone corrects an instant that was read from a stamp without an offset.
+func (p *Parser) inZone(wall int64) int64 {
+	if p.Zone == nil {
+		return wall
+	}
+	// Offsets change only on the quarter hour.
+	if quarter := wall - wall%int64(15*time.Minute); quarter != p.quarter {
+		t := time.Unix(0, quarter).UTC()
+		p.quarter = quarter
+		p.offset = quarter - time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), 0, 0, p.Zone).UnixNano()
+	}
+	return wall - p.offset
+}
+
+// isoStamp reads RFC 3339 and its looser kin: a space for the T, slashes, no zone.
+func (p *Parser) isoStamp(text []byte) (at int64, rest []byte, ok bool) {
+	if len(text) < 19 || text[4] != text[7] || text[4] != '-' && text[4] != '/' || text[10]|0x20 != 't' && text[10] != ' ' {
+		return 0, nil, false
+	}
+	c := clock{year: number(text)*100 + number(text[2:]), month: number(text[5:]), day: number(text[8:])}
+	if rest, ok = c.readTime(text[11:]); !ok {
+		return 0, nil, false
+	}
+	if at, ok = p.instant(c); !ok {
+		return 0, nil, false
+	}
+	if offset, length := zoneOffset(rest); length > 0 {
+		return at - offset, rest[length:], true
+	}
+	if len(rest) > 0 && rest[0] == ' ' {
+		if offset, length := zoneOffset(rest[1:]); length >= len("UTC") {
+			return at - offset, rest[1+length:], true
+		}
+	} else if end := bytes.IndexByte(rest, ' '); c.nanos > 0 || end > 1 {
+		// Given nine fraction digits, rsyslog writes stray bytes before the zone.
+		for i := range max(end, 0) {
+			if offset, length := zoneOffset(rest[i:]); length > 0 && i+length == end {
+				return at - offset, rest[end:], true
+			}
+		}
+	}
+	return p.inZone(at), rest, true
+}
+
+// zoneOffset reads Z, UTC, +02, +0200 or +02:00. Length is zero for anything else.
+func zoneOffset(text []byte) (nanos int64, length int) {
+	switch {
+	case len(text) == 0:
+		return 0, 0
+	case text[0]|0x20 == 'z':
+		return 0, 1
+	case len(text) < 3:
+		return 0, 0
+	case text[0] != '+' && text[0] != '-':
+		if string(text[:3]) == "UTC" {
+			return 0, 3
+		}
+		return 0, 0
+	}
+	minutes, length := number(text[1:])*60, 3
+	if len(text) >= 6 && text[3] == ':' {
+		minutes, length = minutes+number(text[4:]), 6
+	} else if len(text) >= 5 && isDigit(text[3]) {
+		minutes, length = minutes+number(text[3:]), 5
+	}
+	if minutes >= 24*60 {
+		return 0, 0
+	}
+	if text[0] == '-' {
+		minutes = -minutes
+	}
+	return int64(minutes) * int64(time.Minute), length
+}
+
+// bsdStamp reads "Aug  3 15:41:52", with or without a year before the time.
+func (p *Parser) bsdStamp(text []byte) (at int64, rest []byte, ok bool) {
+	c, rest, ok := readBSD(text)
+	if !ok {
+		return 0, nil, false
+	}
+	if c.year == 0 {
+		c.year = p.yearOf(c)
+	}
+	at, ok = p.instant(c)
+	return p.inZone(at), rest, ok
+}
+
+// ctimeStamp reads "Sun Aug 23 15:41:52 2026", as rsyslog's impstats writes it.
+func (p *Parser) ctimeStamp(text []byte) (at int64, rest []byte, ok bool) {
+	c, rest, ok := readBSD(text[min(len("Sun "), len(text)):])
+	if !ok || len(rest) < 5 {
+		return 0, nil, false
+	}
+	c.year = number(rest[1:])*100 + number(rest[3:])
+	at, ok = p.instant(c)
+	return p.inZone(at), rest[5:], ok
+}
+
+func readBSD(text []byte) (c clock, rest []byte, ok bool) {
+	if len(text) < len("Aug 3 15:41:52") || text[3] != ' ' {
+		return c, nil, false
+	}
+	name := [3]byte{text[0] | 0x20, text[1] | 0x20, text[2] | 0x20}
+	for i := range 12 {
+		if string(name[:]) == "janfebmaraprmayjunjulaugsepoctnovdec"[3*i:][:3] {
+			c.month = i + 1
+			break
+		}
+	}
+	rest = text[4:]
+	if rest[0] == ' ' {
+		rest = rest[1:]
+	}
+	if rest[1] == ' ' && isDigit(rest[0]) {
+		c.day, rest = int(rest[0]-'0'), rest[2:]
+	} else {
+		c.day, rest = number(rest), rest[3:]
+	}
+	if len(rest) > 5 && rest[4] == ' ' {
+		c.year, rest = number(rest)*100+number(rest[2:]), rest[5:]
+	}
+	rest, ok = c.readTime(rest)
+	return c, rest, ok && c.month > 0
+}
+
+// yearOf picks the latest year that puts a date no later than the month after the file's.
+func (p *Parser) yearOf(c clock) int {
+	year := p.Year
+	if c.month > int(p.Month)+1 {
+		year--
+	} else if c.month == 1 && p.Month == time.December {
+		year++
+	}
+	if c.month == 2 && c.day == 29 {
+		year -= year % 4
+	}
+	return year
+}

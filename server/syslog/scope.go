@@ -1,0 +1,210 @@
+package syslog
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
+)
+
+// attempts is how often a query starts again because files were rotated under it.
+const attempts = 4
+
+// selection chooses sources. Those whose names start with "_" are the collector's own.
+type selection struct {
+	globs    []string
+	internal bool
+}
+
+func (s selection) wants(name string) bool {
+	if len(s.globs) == 0 {
+		return s.internal || !strings.HasPrefix(name, "_")
+	}
+	return slices.ContainsFunc(s.globs, func(glob string) bool { return selects(glob, name) })
+}
+
+func selects(glob, name string) bool {
+	return matchesName(glob, name) && strings.HasPrefix(name, "_") == strings.HasPrefix(glob, "_")
+}
+
+// source is a source of one root.
+type source struct {
+	*tree.Source
+	root *Root
+	tree *tree.Tree
+	// number is its place in scope.sources.
+	number int
+	// rootName is empty when the query has one root.
+	rootName string
+}
+
+func (s *source) label() string { return qualified(s.rootName, s.Name) }
+
+func qualified(root, name string) string {
+	if root == "" {
+		return name
+	}
+	return root + "/" + name
+}
+
+// file is a file of a source.
+type file struct {
+	*tree.File
+	source *source
+	// rank is its place in scope.files, which orders lines that have the same time.
+	rank int
+}
+
+// scope is the files that one attempt at a query covers.
+type scope struct {
+	answer.Coverage
+	roots   Roots
+	trees   []*tree.Tree
+	sources []*source
+	files   []file
+	listed  time.Time
+	// rotated says that a file was not there any more, so the attempt may have missed lines.
+	rotated bool
+}
+
+// query lists the sources and runs an attempt on them, again if they changed meanwhile.
+func query[R any](ctx context.Context, roots Roots, chosen selection, attempt func(*scope) (R, error)) (result R, err error) {
+	if len(roots) == 0 {
+		return result, errors.New("no log root is available; list_targets shows what is")
+	}
+	defer roots[0].cache.busy()()
+	for tries := 1; ; tries++ {
+		s, err := roots.open(ctx, chosen)
+		if err != nil {
+			return result, err
+		}
+		result, err = attempt(s)
+		s.close()
+		if !s.rotated || tries == attempts || ctx.Err() != nil {
+			return result, err
+		}
+	}
+}
+
+func (roots Roots) open(ctx context.Context, chosen selection) (*scope, error) {
+	s := &scope{Coverage: answer.Whole(), roots: roots, listed: time.Now()}
+	var failures []error
+	for _, root := range roots {
+		opened, sources, err := root.list(ctx, chosen.wants)
+		if err != nil {
+			failures = append(failures, err)
+			s.Missed("%v", err)
+			continue
+		}
+		s.trees = append(s.trees, opened)
+		tree.DropLinkedCopies(sources)
+		for _, listed := range sources {
+			s.add(&source{Source: listed, root: root, tree: opened})
+		}
+	}
+	if len(failures) == len(roots) {
+		return nil, errors.Join(failures...)
+	}
+	for _, glob := range chosen.globs {
+		if !slices.ContainsFunc(s.sources, func(found *source) bool { return found.answersTo(glob) }) {
+			s.close()
+			return nil, errors.Join(append([]error{roots.noSuchSource(ctx, glob)}, failures...)...)
+		}
+	}
+	return s, nil
+}
+
+// answersTo also takes the name of a flat source's file for the source's own.
+func (s *source) answersTo(glob string) bool {
+	return selects(glob, s.Name) || slices.ContainsFunc(s.Files, func(f tree.File) bool { return selects(glob, f.Path) })
+}
+
+func (s *scope) add(found *source) {
+	if len(s.roots) > 1 {
+		found.rootName = found.root.config.Name
+	}
+	for _, problem := range found.Problems {
+		if name := qualified(found.rootName, problem.Path); problem.Outside {
+			s.Note("%s was not read: it is a link that is absolute or leaves the root.", name)
+		} else {
+			s.Missed("%s could not be listed: %s.", name, tree.Explain(problem.Err))
+		}
+	}
+	if len(found.Files) == 0 && len(found.Problems) == 1 && found.Problems[0].Outside && found.Problems[0].Path == found.Name {
+		return
+	}
+	found.number = len(s.sources)
+	s.sources = append(s.sources, found)
+	for i := range found.Files {
+		if f := &found.Files[i]; i+1 == len(found.Files) || !isBeingCompressed(found.tree, &found.Files[i+1], f) {
+			s.files = append(s.files, file{File: f, source: found, rank: len(s.files)})
+		}
+	}
+}
+
+// isBeingCompressed reports whether packed is a copy, finished or not, of plain.
+// A name alone does not prove it: late lines can start a day's file afresh.
+func isBeingCompressed(opened *tree.Tree, plain, packed *tree.File) bool {
+	if !packed.IsCompressedNameOf(plain) || plain.Size == 0 {
+		return false
+	}
+	var heads [2][]byte
+	for i, f := range []*tree.File{plain, packed} {
+		handle, err := opened.Open(f)
+		if err != nil {
+			return false // The scan meets the same error, and reports it.
+		}
+		var reader block.Reader
+		reader.Open(handle, f.Size)
+		heads[i] = reader.Range(0, min(plain.Size+1, 4<<10))
+		reader.Close()
+	}
+	return bytes.HasPrefix(heads[0], heads[1])
+}
+
+func (s *scope) close() {
+	for _, opened := range s.trees {
+		opened.Close()
+	}
+}
+
+func (roots Roots) noSuchSource(ctx context.Context, name string) error {
+	var known []string
+	if all, err := roots.open(ctx, selection{internal: true}); err == nil {
+		defer all.close()
+		for _, found := range all.sources {
+			known = append(known, found.Name)
+		}
+	}
+	slices.Sort(known)
+	return fmt.Errorf("%w (syslog_sources_tool lists them all)", answer.NotFound("source", name, slices.Compact(known)))
+}
+
+// describe names the one source, or counts them.
+func (s *scope) describe() string {
+	if len(s.sources) == 1 {
+		return answer.Quote(s.sources[0].Name, 100)
+	}
+	return fmt.Sprintf("%d sources", len(s.sources))
+}
+
+// limit returns how many lines an answer may have, given how many were asked for.
+func (roots Roots) limit(asked int) (int, error) {
+	if asked < 0 {
+		return 0, fmt.Errorf("limit is %d; give a positive number, or leave it out", asked)
+	}
+	most := 0
+	for _, root := range roots {
+		own := cmp.Or(root.config.MaxResults, DefaultMaxResults)
+		most = min(cmp.Or(most, own), own)
+	}
+	return min(cmp.Or(asked, most), most), nil
+}

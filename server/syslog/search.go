@@ -1,0 +1,152 @@
+package syslog
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
+// Page says how many lines to show, and from where.
+type Page struct {
+	// Limit of zero is the most that the roots allow.
+	Limit  int
+	Cursor string
+}
+
+// position is a cursor. It holds the window, which "1h" would otherwise move between
+// pages, and nothing that rotation changes.
+type position struct {
+	Times *block.Times `json:"w"`
+	// Newest is the time of the last line shown, and Skip how many with that time were.
+	// Where lines are not shown by time, Skip counts them all.
+	Newest int64 `json:"t,omitempty"`
+	Skip   int   `json:"s,omitempty"`
+}
+
+// request is a query for entries, checked.
+type request struct {
+	criteria
+	position
+	limit int
+}
+
+func (roots Roots) request(filter Filter, page Page) (r request, err error) {
+	if r.criteria, err = filter.compile(); err != nil {
+		return r, err
+	}
+	if r.limit, err = roots.limit(page.Limit); err != nil {
+		return r, err
+	}
+	if page.Cursor == "" {
+		times := r.times
+		r.position = position{Times: &times, Newest: math.MaxInt64}
+		return r, nil
+	}
+	if r.position, err = answer.ParseCursor[position](page.Cursor); err != nil || r.Times == nil || r.Skip < 0 {
+		return r, answer.ErrBadCursor
+	}
+	if r.Skip > maxSkip {
+		return r, fmt.Errorf("paging stops %d lines deep; narrow the window or name a source instead", maxSkip)
+	}
+	r.times = *r.Times
+	return r, nil
+}
+
+// page drops the candidates that earlier pages showed.
+func (r *request) page(candidates []*candidate) []*candidate {
+	candidates = candidates[min(r.Skip, len(candidates)):]
+	return candidates[:min(r.limit, len(candidates))]
+}
+
+func (r *request) window() (window timearg.Window) {
+	if r.times.First != always.First {
+		window.From = moment(r.times.First)
+	}
+	if r.times.Last != always.Last {
+		window.To = moment(r.times.Last)
+	}
+	return window
+}
+
+// Search returns the newest lines that match, and counts them all.
+func (roots Roots) Search(ctx context.Context, filter Filter, page Page) (*Entries, error) {
+	r, err := roots.request(filter, page)
+	if err != nil {
+		return nil, err
+	}
+	return query(ctx, roots, selection{globs: filter.Sources}, func(s *scope) (*Entries, error) {
+		found := &newest{request: &r, list: newShortlist(r.Skip + r.limit + 1)}
+		(&scan{scope: s, criteria: s.withinScanLimit(ctx, r.criteria), sink: found}).run(ctx, s.files)
+		result := &Entries{Total: found.total, Coverage: s.Coverage, showSource: s.showsSource(filter)}
+		best := found.list.best()
+		shown := result.show(r.page(best))
+		if len(best) > r.Skip+shown {
+			result.NextCursor = answer.Cursor(r.after(best[:r.Skip+shown]))
+			result.Cut("More matches exist: these are the %d most recent%s of %d. Pass cursor=%s for older ones, or narrow the search.", shown, r.remaining(), found.total, result.NextCursor)
+		}
+		result.noteUnknownSeverity(&r.criteria)
+		result.heading = fmt.Sprintf("%d entries from %s, %s%s\n", shown, s.describe(), describeWindow(r.window()), filter.describe())
+		if shown == 0 {
+			result.heading = fmt.Sprintf("No matching entries from %s, %s (%d files).", s.describe(), describeWindow(r.window()), len(s.files))
+			return result, s.checkNames(ctx, r.criteria)
+		}
+		return result, nil
+	})
+}
+
+func (r *request) remaining() string {
+	if r.Skip > 0 {
+		return " not yet shown"
+	}
+	return ""
+}
+
+// after is the position past these lines, which are newest first.
+func (r *request) after(shown []*candidate) position {
+	next := position{Times: r.Times, Newest: shown[len(shown)-1].Time.UnixNano()}
+	for _, c := range shown {
+		if c.Time.UnixNano() == next.Newest {
+			next.Skip++
+		}
+	}
+	return next
+}
+
+func (s *scope) showsSource(filter Filter) bool {
+	return len(s.sources) != 1 || len(filter.Sources) != 1 || filter.Sources[0] != s.sources[0].Name
+}
+
+// newest is the sink of Search.
+type newest struct {
+	*request
+	mu    sync.Mutex
+	list  *shortlist
+	total int
+}
+
+func (n *newest) skim(_ *file, _ *block.Summary, span *block.Span, matches int) bool {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	if span.First <= n.Newest && n.list.admits(0, priority{-span.Last, math.MinInt64}) {
+		return false
+	}
+	n.total += matches
+	return true
+}
+
+func (n *newest) take(_ int, f *file, lines []line) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	n.total += len(lines)
+	for i := len(lines) - 1; i >= 0; i-- {
+		l := &lines[i]
+		if p := (priority{-l.Time, -int64(f.rank), -l.offset}); l.Time <= n.Newest && n.list.admits(0, p) {
+			n.list.add(&candidate{Entry: newEntry(f, l, n.pattern, longestMessage), priority: p})
+		}
+	}
+}

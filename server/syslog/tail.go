@@ -1,0 +1,123 @@
+package syslog
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+)
+
+// Tail returns the matching lines that were written last, whatever their stamps say.
+func (roots Roots) Tail(ctx context.Context, filter Filter, page Page) (*Entries, error) {
+	r, err := roots.request(filter, page)
+	if err != nil {
+		return nil, err
+	}
+	return query(ctx, roots, selection{globs: filter.Sources}, func(s *scope) (*Entries, error) {
+		last := s.lastWritten(ctx, &r)
+		result := &Entries{Coverage: s.Coverage, showSource: s.showsSource(filter)}
+		asked := r.page(last)
+		result.Total = result.show(asked)
+		if passed := r.Skip + result.Total; len(last) > passed {
+			// Lines written from now on must not push the next page along.
+			times := r.times
+			if times.Last == always.Last {
+				times.Last = max(s.listed.UnixNano(), result.Entries[result.Total-1].Time.UnixNano())
+			}
+			result.NextCursor = answer.Cursor(position{Times: &times, Skip: passed})
+			if result.Total < len(asked) || page.Limit > r.limit {
+				result.Cut("Only the last %d fit. Pass cursor=%s for the ones before.", result.Total, result.NextCursor)
+			}
+		}
+		result.noteUnknownSeverity(&r.criteria)
+		severity := ""
+		if filter.Severity != "" {
+			severity = " at severity>=" + strings.ToUpper(answer.Quote(filter.Severity, 20))
+		}
+		if result.Total == 0 {
+			result.heading = fmt.Sprintf("No matching entries for %s%s (%d files).", s.describe(), severity, len(s.files))
+			return result, s.checkNames(ctx, r.criteria)
+		}
+		result.heading = fmt.Sprintf("Last %d entries for %s%s", result.Total, s.describe(), severity)
+		return result, nil
+	})
+}
+
+// series is a file and its rotations.
+type series struct {
+	// unread is oldest first.
+	unread []file
+	list   *shortlist
+}
+
+// lastWritten reads each series backwards, a file at a time, until it has enough lines.
+func (s *scope) lastWritten(ctx context.Context, r *request) []*candidate {
+	size := r.Skip + r.limit + 1
+	found := &endings{request: r, byRank: make([]*series, len(s.files))}
+	var all []*series
+	for i, f := range s.files {
+		if i == 0 || f.source != s.files[i-1].source || f.Series() != s.files[i-1].Series() {
+			all = append(all, &series{list: newShortlist(size)})
+		}
+		current := all[len(all)-1]
+		current.unread, found.byRank[i] = append(current.unread, f), current
+	}
+	for {
+		var files []file
+		for _, one := range all {
+			if last := len(one.unread) - 1; last >= 0 && !one.isFull() {
+				files, one.unread = append(files, one.unread[last]), one.unread[:last]
+			}
+		}
+		if files == nil {
+			return mergeByTime(all, size)
+		}
+		(&scan{scope: s, criteria: r.criteria, sink: found, enough: func(f *file) bool { return found.byRank[f.rank].isFull() }}).run(ctx, files)
+		if ctx.Err() != nil && !s.Complete {
+			return mergeByTime(all, size)
+		}
+	}
+}
+
+func (s *series) isFull() bool { return len(s.list.candidates) >= s.list.size }
+
+// mergeByTime interleaves the series, newest first, and keeps the order within each.
+func mergeByTime(all []*series, size int) (merged []*candidate) {
+	var queues [][]*candidate
+	for _, one := range all {
+		queues = append(queues, one.list.best())
+	}
+	for len(merged) < size {
+		if queues = slices.DeleteFunc(queues, func(queue []*candidate) bool { return len(queue) == 0 }); len(queues) == 0 {
+			break
+		}
+		newest := 0
+		for i, queue := range queues {
+			if !queue[0].Time.Before(queues[newest][0].Time) {
+				newest = i
+			}
+		}
+		merged, queues[newest] = append(merged, queues[newest][0]), queues[newest][1:]
+	}
+	return merged
+}
+
+// endings is the sink of Tail. One worker at a time reads a series, so it needs no lock.
+type endings struct {
+	*request
+	byRank []*series
+}
+
+func (*endings) skim(*file, *block.Summary, *block.Span, int) bool { return false }
+
+func (e *endings) take(_ int, f *file, lines []line) {
+	list := e.byRank[f.rank].list
+	for i := max(0, len(lines)-list.size); i < len(lines); i++ {
+		if p := (priority{-int64(f.rank), -lines[i].offset}); list.admits(0, p) {
+			list.add(&candidate{Entry: newEntry(f, &lines[i], e.pattern, longestMessage), priority: p})
+		}
+	}
+}

@@ -1,0 +1,122 @@
+// Package tree lists and opens the files of a log directory, and nothing outside it.
+package tree
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
+)
+
+// ErrChanged says that a file was rotated, truncated or removed after it was listed.
+var ErrChanged = errors.New("it was rotated or removed while being read")
+
+// Tree is an open log directory.
+type Tree struct{ root *os.Root }
+
+// Open opens a directory. With a volume, it is relative to that and cannot leave it.
+func Open(volume, directory string) (*Tree, error) {
+	if volume == "" {
+		root, err := os.OpenRoot(directory)
+		return &Tree{root}, err
+	}
+	outer, err := os.OpenRoot(volume)
+	if err != nil {
+		return nil, err
+	}
+	defer outer.Close()
+	root, err := outer.OpenRoot(path.Clean(directory))
+	return &Tree{root}, err
+}
+
+// Close releases the directory.
+func (t *Tree) Close() { t.root.Close() }
+
+// Version changes whenever a file's content or permissions do.
+type Version struct {
+	Inode             Inode
+	Size              int64
+	Modified, Changed int64
+}
+
+// Inode identifies a file whatever it is called.
+type Inode struct{ device, number uint64 }
+
+func versionOf(stat *unix.Stat_t) Version {
+	return Version{Inode{uint64(stat.Dev), stat.Ino}, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()} //nolint:unconvert // Dev is narrower on macOS.
+}
+
+// File is a log file as it was when listed.
+type File struct {
+	// Path is relative to the tree.
+	Path, Source string
+	Version
+	name   name
+	linked bool
+}
+
+// Series is the same for a file and its rotations.
+func (f *File) Series() string { return f.name.series }
+
+// Origin says what the parser needs to know of the file.
+func (f *File) Origin(zone *time.Location) logline.Origin {
+	origin := logline.Origin{Source: f.Source, Directory: f.Source, Zone: zone}
+	if slash := strings.LastIndexByte(f.Path, '/'); slash >= 0 {
+		origin.Directory = path.Base(f.Path[:slash])
+	}
+	if date := f.name.date; date != "" { // Unlike a modification time, it survives copying.
+		month, _ := strconv.Atoi(date[4:6])
+		origin.Year, _ = strconv.Atoi(date[:4])
+		origin.Month, origin.Daily = time.Month(month), strings.HasSuffix(f.name.series, "/.log")
+	} else {
+		origin.Year, origin.Month, _ = time.Unix(0, f.Modified).UTC().Date()
+	}
+	return origin
+}
+
+// Open opens a file, if it is still the one that was listed.
+func (t *Tree) Open(f *File) (*os.File, error) {
+	file, stat, err := t.open(f.Path, 0)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return nil, ErrChanged
+	case err != nil:
+		return nil, err
+	}
+	if now := versionOf(&stat); now.Inode != f.Inode || now.Size < f.Size || stat.Mode&unix.S_IFMT != unix.S_IFREG {
+		file.Close()
+		return nil, ErrChanged
+	}
+	return file, nil
+}
+
+// open cannot block, even if the name has become a pipe.
+func (t *Tree) open(name string, flags int) (file *os.File, stat unix.Stat_t, err error) {
+	if file, err = t.root.OpenFile(name, os.O_RDONLY|unix.O_NONBLOCK|flags, 0); err != nil {
+		return nil, stat, err
+	}
+	if err = unix.Fstat(int(file.Fd()), &stat); err != nil {
+		file.Close()
+		return nil, stat, err
+	}
+	return file, stat, nil
+}
+
+// Explain words an error from this package for a notice that already names the file.
+func Explain(err error) string {
+	if pathError, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathError.Err
+	}
+	if errors.Is(err, fs.ErrPermission) {
+		return fmt.Sprintf("%v; let the server's user or group read it (in a cluster, set readGroup)", err)
+	}
+	return err.Error()
+}

@@ -1,0 +1,279 @@
+package syslog
+
+import (
+	"context"
+	"errors"
+	"path"
+	"slices"
+	"sync"
+
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
+)
+
+// worker does a scan's tasks on one goroutine.
+type worker struct {
+	*scan
+	*buffers
+	lineFilter
+	number        int
+	read, skipped int64
+}
+
+// buffers outlive a scan.
+type buffers struct {
+	reader     block.Reader
+	summariser block.Summariser
+	parser     logline.Parser
+	lines      []line
+	wanted     []block.Span
+	scratch    []byte
+}
+
+var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
+
+func newWorker(s *scan, number int) *worker {
+	return &worker{scan: s, number: number, buffers: bufferPool.Get().(*buffers), lineFilter: newLineFilter(&s.criteria)}
+}
+
+func (w *worker) release() {
+	if !w.background {
+		w.cache().blocksRead.Add(w.read)
+		w.cache().blocksSkipped.Add(w.skipped)
+	}
+	bufferPool.Put(w.buffers)
+}
+
+func (w *worker) do(ctx context.Context, t task) {
+	defer w.finish(t.reading)
+	if w.stopped(ctx, t.reading) {
+		return
+	}
+	t.prepare.Do(func() { w.prepareIndex(t.reading) })
+	switch {
+	case t.index == nil:
+	case !t.index.Compressed:
+		for n := t.end - 1; n >= t.first && !w.stopped(ctx, t.reading) && (w.enough == nil || !w.enough(t.file)); n-- {
+			w.plainBlock(t.reading, n)
+		}
+	case t.first > 0:
+	case t.index.Whole && !t.index.IsOutline():
+		for n := 0; n < len(t.index.Blocks) && !w.stopped(ctx, t.reading); n++ {
+			w.summarisedBlock(t.reading, n, t.index.Blocks[n], nil)
+		}
+		if t.index.Damage != nil {
+			t.note(func(f *findings) { f.damaged, f.err = true, t.index.Damage })
+		}
+	default:
+		w.unknownStream(ctx, t.reading)
+	}
+}
+
+func (w *worker) stopped(ctx context.Context, r *reading) bool {
+	if w.background {
+		w.cache().waitUntilIdle(ctx)
+	}
+	if ctx.Err() != nil {
+		r.note(func(f *findings) { f.unfinished = true })
+	}
+	return ctx.Err() != nil
+}
+
+// open opens the task's file on first need.
+func (w *worker) open(r *reading) bool {
+	if !w.reader.IsOpen() {
+		handle, err := r.source.tree.Open(r.File)
+		if err != nil {
+			r.note(func(f *findings) { f.err = err })
+			return false
+		}
+		w.reader.Open(handle, r.Size)
+	}
+	return true
+}
+
+var errNotCompressed = errors.New("it is not in the format that its name says")
+
+func (w *worker) prepareIndex(r *reading) {
+	if r.index == nil && w.open(r) {
+		r.index = block.NewIndex(&w.reader, r.Version, r.origin, w.cache().blocks.Index(r.key()))
+		r.changed.Store(!r.index.Compressed)
+	}
+	if r.index == nil {
+		return
+	}
+	if !r.index.Compressed && !r.index.Whole {
+		r.fresh = slices.Clone(r.index.Blocks)
+	}
+	if !r.index.Compressed && slices.Contains([]string{".gz", ".zst", ".xz", ".bz2"}, path.Ext(r.Path)) && w.open(r) && !w.startsWithLine(r) {
+		r.note(func(f *findings) { f.err = errNotCompressed })
+		r.index = nil
+	}
+}
+
+// startsWithLine tells a plain log with the wrong name from an archive that has lost its start.
+func (w *worker) startsWithLine(r *reading) bool {
+	var record logline.Record
+	w.parser.Reset(r.origin)
+	head := w.reader.Range(0, block.Size)
+	if len(head) == 0 {
+		return false
+	}
+	first, _ := logline.Next(head, 0)
+	return w.parser.Parse(first, &record)
+}
+
+// finish ends a task, and after a file's last stores what was learnt of it.
+func (w *worker) finish(r *reading) {
+	if damaged, err := w.reader.Err(); err != nil {
+		r.note(func(f *findings) { f.damaged, f.err = damaged, err })
+	}
+	w.reader.Close()
+	if r.tasksLeft.Add(-1) > 0 {
+		return
+	}
+	if r.index != nil && r.changed.Load() && (r.err == nil || r.damaged) {
+		index := r.index.With(r.fresh)
+		index.Damage = r.err
+		w.cache().blocks.Store(r.key(), index)
+	}
+	r.index, r.fresh = nil, nil // The cache alone decides what stays in memory.
+}
+
+func (w *worker) plainBlock(r *reading, n int) {
+	if summary := r.index.Block(n); summary != nil {
+		w.summarisedBlock(r, n, summary, nil)
+		return
+	}
+	if !w.open(r) {
+		return
+	}
+	text, ok := w.reader.Block(n)
+	if ok && r.fresh != nil && w.summarises() && (text.Sealed || r.index.IsSettled(w.listed)) {
+		r.fresh[n] = w.summariser.Summarise(text, r.origin, len(r.fresh)-n <= w.cache().blocks.GramBlocks())
+		r.changed.Store(true)
+		w.summarisedBlock(r, n, r.fresh[n], text.Data)
+	} else if ok {
+		w.unknownBlock(r, text)
+	}
+}
+
+// unknownStream reads a compressed file, which is summarised whole or not at all.
+func (w *worker) unknownStream(ctx context.Context, r *reading) {
+	summarises := !r.index.IsOutline() && w.summarises() && r.index.IsSettled(w.listed)
+	if w.background && !summarises {
+		return
+	}
+	summaries := []*block.Summary{}
+	for n := 0; w.open(r) && !w.stopped(ctx, r); n++ {
+		text, ok := w.reader.Block(n)
+		switch {
+		case !ok:
+			r.fresh = summaries
+			r.changed.Store(summarises)
+			return
+		case summarises:
+			summaries = append(summaries, w.summariser.Summarise(text, r.origin, n < w.cache().blocks.GramBlocks()))
+			w.summarisedBlock(r, n, summaries[n], text.Data)
+		default:
+			w.unknownBlock(r, text)
+		}
+	}
+}
+
+func (w *worker) unknownBlock(r *reading, text block.Text) {
+	if w.background {
+		return
+	}
+	w.read++
+	if text.Clipped {
+		r.note(func(f *findings) { f.clipped = true })
+	}
+	w.search(r, text.Data, text.Offset, nil)
+}
+
+// summarisedBlock reads only the spans that the summary cannot answer for. Data is
+// the block's text if that is at hand.
+func (w *worker) summarisedBlock(r *reading, n int, summary *block.Summary, data []byte) {
+	if summary.Text.Clipped {
+		r.note(func(f *findings) { f.clipped = true })
+	}
+	wanted := w.wantedSpans(r, summary)
+	if len(wanted) == 0 {
+		w.skipped++
+		return
+	}
+	w.read++
+	if data == nil && (r.index.Compressed || summary.Text.Joined) {
+		if data = w.wholeBlock(r, n, summary); len(data) < int(wanted[len(wanted)-1].End) {
+			return
+		}
+	}
+	for _, span := range wanted {
+		offset := summary.Text.Offset + int64(span.Start)
+		if data != nil {
+			w.search(r, data[span.Start:span.End], offset, summary)
+		} else if w.open(r) {
+			w.search(r, w.reader.Range(offset, summary.Text.Offset+int64(span.End)), offset, summary)
+		}
+	}
+}
+
+func (w *worker) wholeBlock(r *reading, n int, summary *block.Summary) []byte {
+	if data := w.cache().blocks.Text(summary, &w.scratch); data != nil {
+		return data
+	}
+	if !w.open(r) {
+		return nil
+	}
+	text, _ := w.reader.Block(n)
+	if _, err := w.reader.Err(); err == nil && r.index.Compressed && w.textsKept.Add(1) <= textsPerScan {
+		w.cache().blocks.KeepText(summary, text.Data, &w.scratch)
+	}
+	return text.Data
+}
+
+// wantedSpans returns the stretches of a block to read, and accounts for the rest.
+func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
+	if w.background || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
+		return nil
+	}
+	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)
+	somePrograms, allPrograms := someAndAll(summary.Programs, w.acceptsProgram)
+	countable := allHosts && allPrograms && w.pattern == nil && w.exclude == nil
+	wanted, unparsed := w.wanted[:0], 0
+	for i := range summary.Spans {
+		span := &summary.Spans[i]
+		matches := 0
+		if someHosts && somePrograms && span.Overlaps(w.times) {
+			for severity, count := range span.Lines {
+				if logline.Severity(severity).Passes(w.severity) {
+					matches += int(count)
+				}
+			}
+		}
+		searchUnparsed := span.Unparsed > 0 && r.recent && w.pattern != nil
+		switch last := len(wanted) - 1; {
+		case !searchUnparsed && (matches == 0 || countable && w.times.Covers(span.Times) && w.sink.skim(r.file, summary, span, matches)):
+			unparsed += int(span.Unparsed)
+		case last >= 0 && wanted[last].End == span.Start:
+			wanted[last].End = span.End
+		default:
+			wanted = append(wanted, *span)
+		}
+	}
+	if unparsed > 0 && r.recent {
+		r.note(func(f *findings) { f.unparsed += unparsed })
+	}
+	w.wanted = wanted
+	return wanted
+}
+
+func someAndAll(names []string, accepts func(string) bool) (some, all bool) {
+	all = true
+	for _, name := range names {
+		accepted := accepts(name)
+		some, all = some || accepted, all && accepted
+	}
+	return some, all
+}
