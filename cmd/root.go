@@ -62,7 +62,7 @@ func newRootCommand() *cobra.Command {
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
 		return usagef("%w; see %s --help", err, command.CommandPath())
 	})
-	root.AddCommand(newServeCommand(), newCallCommand(), newValidateCommand(), newOperatorCommand())
+	root.AddCommand(newServeCommand(), newCallCommand(), newValidateCommand(), newImportCommand(), newOperatorCommand())
 	for _, command := range root.Commands() {
 		command.Version = root.Version
 	}

@@ -26,6 +26,8 @@ type IBMiSource struct {
 	// Default marks the first source of a set of packs, where built-in tools run
 	// unless the caller names another. No manifest can set it.
 	Default bool `json:"-"`
+	// Unusable says why a pack's source must not be signed on to, such as a variable that is not set.
+	Unusable string `json:"-"`
 }
 
 // IBMiSourceList is a list of IBMiSources.

@@ -39,6 +39,10 @@ func (b *Builder) source(object *v1alpha1.IBMiSource, resources Resources) *Sour
 		s.Problem = problem(ReasonInvalidSpec, "%v", err)
 		return s
 	}
+	if object.Unusable != "" {
+		s.Problem = problem(ReasonInvalidSecret, "%s", object.Unusable)
+		return s
+	}
 	var secret Secret
 	if secret, s.Problem = resources.secret(s.Spec.SecretRef); s.Problem != nil {
 		return s
@@ -73,6 +77,9 @@ func (s *Source) config() (ibmi.Config, error) {
 		name, value := strings.ToLower(strings.TrimSpace(key)), optionText(spec.JDBCOptions[key])
 		if err := ibmi.CheckJDBCOption(name, value); err != nil {
 			return config, err
+		}
+		if name == "libraries" {
+			value = strings.Join(strings.FieldsFunc(value, func(r rune) bool { return r == ',' || r == ' ' }), ",")
 		}
 		config.JDBCOptions[name] = value
 	}
