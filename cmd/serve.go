@@ -1,8 +1,8 @@
 package cmd
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"os"
 	"strings"
 
@@ -101,5 +101,8 @@ func (f *serveFlags) run(command *cobra.Command) error {
 	if command.Context().Err() != nil { // A signal is the ordinary way to stop.
 		return nil
 	}
-	return cmp.Or(context.Cause(ctx), err)
+	if cause := context.Cause(ctx); cause != nil && !errors.Is(cause, context.Canceled) {
+		return cause
+	}
+	return err
 }

@@ -80,11 +80,13 @@ func (h *httpFlags) serve(ctx context.Context, s *service, fail func(error)) err
 		}
 	}
 	if s.cluster != nil {
+		probed := make(chan struct{})
 		go func() {
-			if s.awaitCatalog(ctx) == nil {
-				fail(s.cluster.Probe(ctx, s.Snapshot))
-			}
+			defer close(probed)
+			fail(s.cluster.Probe(ctx, s.Snapshot))
 		}()
+		// Waiting lets the prober hand its Lease to another replica.
+		defer func() { fail(nil); <-probed }()
 	}
 	// Written at every log level: with port 0 nothing else tells where we listen.
 	newLogger(zap.InfoLevel).Info("serving", zap.String("url", fmt.Sprintf("%s://%s%s", scheme, listener.Addr(), options.Path)))

@@ -45,25 +45,30 @@ func (s *Server) addTools(hooks *mcpserver.Hooks) {
 		}
 	})
 	hooks.AddAfterListTools(func(ctx context.Context, _ any, _ *mcp.ListToolsRequest, result *mcp.ListToolsResult) {
-		listed, err := s.newCall(ctx).List(ctx)
+		call := s.newCall(ctx)
+		listed, err := call.List(ctx)
 		if err != nil {
 			peerOf(ctx).refuse(err)
 		}
 		result.Tools = make([]mcp.Tool, len(listed))
 		for i, tool := range listed {
-			result.Tools[i] = declaration(tool)
+			hints := tool.Hints
+			if tool.HintsFor != nil {
+				hints = tool.HintsFor(ctx, call)
+			}
+			result.Tools[i] = declaration(tool, hints)
 		}
 	})
 }
 
-func declaration(tool *tools.Tool) mcp.Tool {
+func declaration(tool *tools.Tool, hints tools.Hints) mcp.Tool {
 	declared := mcp.NewToolWithRawSchema(tool.Name, tool.Description, tool.InputSchema())
 	declared.Annotations = mcp.ToolAnnotation{
 		Title:           tool.Title,
-		ReadOnlyHint:    new(!tool.Hints.Writes),
-		DestructiveHint: new(tool.Hints.Destructive),
-		IdempotentHint:  new(!tool.Hints.NotIdempotent),
-		OpenWorldHint:   new(tool.Hints.OpenWorld),
+		ReadOnlyHint:    new(!hints.Writes),
+		DestructiveHint: new(hints.Destructive),
+		IdempotentHint:  new(!hints.NotIdempotent),
+		OpenWorldHint:   new(hints.OpenWorld),
 	}
 	return declared
 }
@@ -83,11 +88,13 @@ func (s *Server) dispatch(ctx context.Context, request mcp.CallToolRequest) (*mc
 	r.finish(call, out, err)
 	s.audit(r)
 
+	if r.outcome != outcomeOK {
+		if hidden := requireView(ctx, call); hidden != nil {
+			from.refuse(hidden)
+		}
+	}
 	if err == nil {
 		return result(out, from.parcels), nil
-	}
-	if hidden := requireView(ctx, call); hidden != nil {
-		from.refuse(hidden)
 	}
 	message := answer.Clip(redact.Text(err.Error()), maxErrorBytes)
 	if errors.As(err, new(tools.UnknownToolError)) {

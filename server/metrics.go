@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/ibmi"
 	"github.com/triage-mcp/triage-mcp/server/tools"
 )
 
@@ -47,5 +49,28 @@ func (s *Server) MetricsHandler(backends *catalog.Backends) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(s.metrics.calls, s.metrics.bytes, s.metrics.seconds,
 		collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	gauge := func(name, help string, read func() int) {
+		registry.MustRegister(prometheus.NewGaugeFunc(prometheus.GaugeOpts{Name: name, Help: help}, func() float64 { return float64(read()) }))
+	}
+	counter := func(name, help string, read func() int64) {
+		registry.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{Name: name, Help: help}, func() float64 { return float64(read()) }))
+	}
+	current := func() *catalog.Snapshot { return cmp.Or(s.Snapshot(), &catalog.Snapshot{}) }
+	gauge("triage_mcp_broken_resources", "Resources that are not ready.", func() int { return len(current().Broken()) })
+	gauge("triage_mcp_ssh_connections", "Open SSH connections.", backends.SSH.Connections)
+	gauge("triage_mcp_ibmi_connections", "Open Mapepire connections.", func() int { return ibmiConnections(current()).Open })
+	gauge("triage_mcp_ibmi_idle_connections", "Mapepire connections that run nothing.", func() int { return ibmiConnections(current()).Idle })
+	gauge("triage_mcp_syslog_cache_bytes", "Memory that the syslog cache holds.", func() int { return int(backends.Syslog.Stats().Bytes) })
+	counter("triage_mcp_syslog_blocks_read_total", "Blocks that queries had to read.", func() int64 { return backends.Syslog.Stats().BlocksRead })
+	counter("triage_mcp_syslog_blocks_skipped_total", "Blocks that a summary answered for.", func() int64 { return backends.Syslog.Stats().BlocksSkipped })
 	return promhttp.HandlerFor(registry, promhttp.HandlerOpts{})
+}
+
+func ibmiConnections(snapshot *catalog.Snapshot) (total ibmi.PoolState) {
+	for _, source := range snapshot.Sources {
+		pool := poolOf(source)
+		total.Open += pool.Open
+		total.Idle += pool.Idle
+	}
+	return total
 }

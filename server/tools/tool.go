@@ -24,6 +24,8 @@ type Tool struct {
 	Offered func(context.Context, *Call) bool
 	// Hints are MCP's annotations. The zero value describes a read-only tool.
 	Hints Hints
+	// HintsFor, when set, gives the hints of a built-in that depend on the caller's resources.
+	HintsFor func(context.Context, *Call) Hints
 	// Source names the IBMiSource that a ToolSet's tool runs on.
 	Source string
 	// Timeout replaces the server's deadline for one call when it is set.
