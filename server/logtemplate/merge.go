@@ -19,7 +19,9 @@ const (
 // not depend on the order of the shapes.
 func Merge(shapes []string) []string {
 	templates := make([]string, len(shapes))
-	copy(templates, shapes)
+	for i, shape := range shapes {
+		templates[i] = maskHashes(shape)
+	}
 	for range maxRounds {
 		merged := mergeOnce(templates)
 		if len(merged) == 0 {

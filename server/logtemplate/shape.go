@@ -4,7 +4,13 @@
 // every line. Merge then looks across the distinct shapes for words that vary.
 package logtemplate
 
-import "bytes"
+import (
+	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"strings"
+	"unicode/utf8"
+)
 
 // Wildcard stands for a variable part.
 const Wildcard = "<*>"
@@ -12,55 +18,70 @@ const Wildcard = "<*>"
 // maxShape is how much of a message's first line decides its shape.
 const maxShape = 400
 
-const (
-	inWord = 1 << iota
-	isDigit
-	notHex
-)
-
-var classes = func() (table [256]uint8) {
+// inWord holds the bytes of a word. A word with a digit in it is a variable.
+var inWord = func() (table [256]bool) {
 	for c := range table {
-		switch lower := c | 0x20; {
-		case c >= '0' && c <= '9':
-			table[c] = inWord | isDigit
-		case lower >= 'a' && lower <= 'f', c == '-':
-			table[c] = inWord
-		case lower >= 'g' && lower <= 'z', c == '_', c == '.', c >= 0x80:
-			table[c] = inWord | notHex
-		}
+		table[c] = isDigit(byte(c)) || c|0x20 >= 'a' && c|0x20 <= 'z' || c == '-' || c == '_' || c == '.' || c >= utf8.RuneSelf
 	}
 	return table
 }()
 
+func isDigit(c byte) bool { return c-'0' <= 9 }
+
 // Shape returns the first line of a message with numbers, addresses and identifiers
 // masked. Message IDs such as CWWKE0001I stay. Redact the message first.
-func Shape(message string) string { return string(AppendShape(nil, []byte(message))) }
+func Shape(message string) string { return maskHashes(string(AppendShape(nil, []byte(message)))) }
 
-// AppendShape is Shape for a hot loop.
+// AppendShape is Shape for a hot loop. It leaves to Merge the rare hash that has no digit.
 func AppendShape(shape, message []byte) []byte {
 	message = firstLine(message)
-	copied, masked := 0, false
-	for i := 0; i < len(message); i++ {
-		start, kinds := i, uint8(0)
-		for ; i < len(message) && classes[message[i]] != 0; i++ {
-			kinds |= classes[message[i]]
+	copied := 0
+	for end := nextDigit(message, 0); end < len(message); end = nextDigit(message, end) {
+		start := end
+		for start > 0 && inWord[message[start-1]] {
+			start--
 		}
-		const shortestHash = 8
-		if kinds&isDigit == 0 && (kinds&notHex != 0 || i-start < shortestHash) {
+		for end < len(message) && inWord[message[end]] {
+			end++
+		}
+		switch word := message[start:end]; {
+		case word[0] >= 'A' && word[0] <= 'Z' && isMessageID(word):
 			continue
-		}
-		word := message[start:i]
-		if isMessageID(word) {
-			continue
-		}
-		if word[0] >= 0x80 || word[len(word)-1] >= 0x80 {
+		case word[0]|word[len(word)-1] >= utf8.RuneSelf:
 			shape = appendUnspaced(append(shape, message[copied:start]...), word)
-		} else if joined := masked && start == copied+1 && isJoiner(message[copied]); !joined {
+		case copied == 0 || start != copied+1 || !isJoiner(message[copied]):
 			shape = append(append(shape, message[copied:start]...), Wildcard...)
 		}
-		copied, masked = i, true
+		copied = end
 	}
 	return append(shape, message[copied:]...)
+}
+
+// nextDigit returns the place of the first digit at or after from, or len(text).
+// It tests eight bytes at a time.
+func nextDigit(text []byte, from int) int {
+	const ones = 0x0101010101010101
+	for ; from+8 <= len(text); from += 8 {
+		distances := binary.LittleEndian.Uint64(text[from:]) ^ '0'*ones
+		if digits := (distances - 10*ones) &^ distances & (0x80 * ones); digits != 0 {
+			return from + bits.TrailingZeros64(digits)/8
+		}
+	}
+	for from < len(text) && !isDigit(text[from]) {
+		from++
+	}
+	return from
+}
+
+// maskHashes masks the hexadecimal identifiers that happen to be all letters.
+func maskHashes(shape string) string {
+	const shortest = 8
+	for word := range strings.FieldsFuncSeq(shape, func(c rune) bool { return c < utf8.RuneSelf && !inWord[c] }) {
+		if len(word) >= shortest && word[0] != '-' && strings.Trim(word, "abcdefABCDEF-") == "" {
+			shape = strings.Replace(shape, word, Wildcard, 1)
+		}
+	}
+	return shape
 }
 
 func firstLine(message []byte) []byte {
@@ -84,7 +105,7 @@ func appendUnspaced(shape, word []byte) []byte {
 	inNumber := false
 	for _, c := range word {
 		wasInNumber := inNumber
-		if inNumber = classes[c]&isDigit != 0 || wasInNumber && c < 0x80; !inNumber {
+		if inNumber = isDigit(c) || wasInNumber && c < utf8.RuneSelf; !inNumber {
 			shape = append(shape, c)
 		} else if !wasInNumber {
 			shape = append(shape, Wildcard...)

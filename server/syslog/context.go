@@ -1,10 +1,8 @@
 package syslog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
@@ -27,7 +25,7 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 		found := &nearest{request: &r, errors: newShortlist(r.Skip + r.limit), others: newShortlist(r.Skip + r.limit)}
 		(&scan{scope: s, criteria: s.withinScanLimit(ctx, r.criteria), sink: found}).run(ctx, s.files)
 		result := &Entries{Total: found.total, Coverage: s.Coverage, showSource: s.showsSource(filter)}
-		shown := result.show(r.page(found.ranked()))
+		shown := result.show(r.page(found.best()))
 		if passed := r.Skip + shown; found.total > passed {
 			result.NextCursor = answer.Cursor(position{Times: r.Times, Newest: r.Newest, Skip: passed})
 			result.Cut("More matches exist: these are %d of %d, errors and the nearest lines of each source first. Pass cursor=%s for more, or narrow the window.", shown, found.total, result.NextCursor)
@@ -69,21 +67,19 @@ func (n *nearest) skim(f *file, _ *block.Summary, span *block.Span, matches int)
 }
 
 func (n *nearest) take(_ int, f *file, lines []line) {
+	offered := map[*shortlist][]ranked{n.others: make([]ranked, 0, len(lines))}
+	for i := range lines {
+		l := &lines[i]
+		list, p := n.place(l.Severity, n.distance(l.Time))
+		p[2], p[3] = int64(f.rank), l.offset
+		offered[list] = append(offered[list], ranked{l, p})
+	}
+	errors, others := bestFirst(offered[n.errors]), bestFirst(offered[n.others])
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.total += len(lines)
-	// Nearest first, so that few lines are copied only to be displaced.
-	order := make([]*line, len(lines))
-	for i := range lines {
-		order[i] = &lines[i]
-	}
-	slices.SortFunc(order, func(a, b *line) int { return cmp.Compare(n.distance(a.Time), n.distance(b.Time)) })
-	for _, l := range order {
-		list, p := n.place(l.Severity, n.distance(l.Time))
-		if p[2], p[3] = int64(f.rank), l.offset; list.admits(f.source.number, p) {
-			list.add(&candidate{Entry: newEntry(f, l, n.pattern, longestMessage), priority: p, group: f.source.number})
-		}
-	}
+	n.errors.offer(f.source.number, f, n.pattern, errors)
+	n.others.offer(f.source.number, f, n.pattern, others)
 }
 
 // place puts worse errors before nearer ones.
@@ -94,16 +90,16 @@ func (n *nearest) place(severity logline.Severity, distance int64) (*shortlist, 
 	return n.others, priority{0, distance, -1}
 }
 
-// ranked gives errors three places in four, so that a service that logs everything as
+// best gives errors three places in four, so that a service that logs everything as
 // ERR cannot push out what the others were doing.
-func (n *nearest) ranked() (ranked []*candidate) {
+func (n *nearest) best() (merged []*candidate) {
 	errors, others := n.errors.best(), n.others.best()
 	for len(errors)+len(others) > 0 {
-		if len(errors) == 0 || len(others) > 0 && len(ranked)%4 == 3 {
-			ranked, others = append(ranked, others[0]), others[1:]
+		if len(errors) == 0 || len(others) > 0 && len(merged)%4 == 3 {
+			merged, others = append(merged, others[0]), others[1:]
 		} else {
-			ranked, errors = append(ranked, errors[0]), errors[1:]
+			merged, errors = append(merged, errors[0]), errors[1:]
 		}
 	}
-	return ranked
+	return merged
 }

@@ -2,7 +2,6 @@ package syslog
 
 import (
 	"fmt"
-	"math"
 	"path"
 	"strings"
 	"time"
@@ -37,7 +36,11 @@ type criteria struct {
 	host, program    string
 }
 
-var always = block.Times{First: math.MinInt64, Last: math.MaxInt64}
+// always takes in every time that a line can have.
+var always = block.Times{
+	First: time.Date(logline.FirstYear-1, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano(),
+	Last:  time.Date(logline.LastYear+2, 1, 1, 0, 0, 0, 0, time.UTC).UnixNano(),
+}
 
 func (f Filter) compile() (c criteria, err error) {
 	c = criteria{times: timesOf(f.Window), severity: logline.Debug, host: strings.ToLower(strings.TrimSpace(f.Host)), program: strings.TrimSpace(f.Program)}
@@ -58,8 +61,8 @@ func compilePattern(name, pattern string) (*match.Pattern, error) {
 		return nil, nil
 	}
 	// Messages are matched after decoding, but a caller may know them as the file has them.
-	for escape, char := range logline.Escapes {
-		decoded := fmt.Sprintf(`\x%02x`, char)
+	for _, char := range logline.Escaped {
+		escape, decoded := fmt.Sprintf("#%03o", char), fmt.Sprintf(`\x%02x`, char)
 		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, `\`+escape, decoded), escape, decoded)
 	}
 	return match.Compile(name, pattern)
@@ -76,8 +79,10 @@ func timesOf(window timearg.Window) block.Times {
 	return times
 }
 
-// nanos is UnixNano, which stops at the ends of its range instead of wrapping round.
-func nanos(at time.Time) int64 { return int64(at.Sub(time.Unix(0, 0))) }
+// nanos is UnixNano, kept within always.
+func nanos(at time.Time) int64 {
+	return min(max(int64(at.Sub(time.Unix(0, 0))), always.First), always.Last)
+}
 
 func moment(nanos int64) time.Time { return time.Unix(0, nanos).UTC() }
 

@@ -70,9 +70,6 @@ func (roots Roots) Patterns(ctx context.Context, q PatternsQuery) (*Patterns, er
 	if err != nil {
 		return nil, err
 	}
-	if r.times.First == always.First {
-		return nil, errNoStart
-	}
 	return query(ctx, roots, selection{globs: q.Sources}, func(s *scope) (*Patterns, error) {
 		c := r.criteria
 		folded := newFolder(s.compare(ctx, &c, q.Baseline, time.Hour))

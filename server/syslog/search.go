@@ -47,7 +47,7 @@ func (roots Roots) request(filter Filter, page Page) (r request, err error) {
 		r.position = position{Times: &times, Newest: math.MaxInt64}
 		return r, nil
 	}
-	if r.position, err = answer.ParseCursor[position](page.Cursor); err != nil || r.Times == nil || r.Skip < 0 {
+	if r.position, err = answer.ParseCursor[position](page.Cursor); err != nil || r.Times == nil || !r.Times.Overlaps(always) || !always.Covers(*r.Times) || r.Skip < 0 {
 		return r, answer.ErrBadCursor
 	}
 	if r.Skip > maxSkip {
@@ -124,9 +124,10 @@ func (s *scope) showsSource(filter Filter) bool {
 // newest is the sink of Search.
 type newest struct {
 	*request
-	mu    sync.Mutex
-	list  *shortlist
-	total int
+	mu      sync.Mutex
+	list    *shortlist
+	offered []ranked
+	total   int
 }
 
 func (n *newest) skim(_ *file, _ *block.Summary, span *block.Span, matches int) bool {
@@ -143,10 +144,12 @@ func (n *newest) take(_ int, f *file, lines []line) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.total += len(lines)
+	bar, barred := n.list.bars[0]
+	n.offered = n.offered[:0]
 	for i := len(lines) - 1; i >= 0; i-- {
-		l := &lines[i]
-		if p := (priority{-l.Time, -int64(f.rank), -l.offset}); l.Time <= n.Newest && n.list.admits(0, p) {
-			n.list.add(&candidate{Entry: newEntry(f, l, n.pattern, longestMessage), priority: p})
+		if l := &lines[i]; l.Time <= n.Newest && (!barred || -l.Time <= bar[0]) {
+			n.offered = append(n.offered, ranked{l, priority{-l.Time, -int64(f.rank), -l.offset}})
 		}
 	}
+	n.list.offer(0, f, n.pattern, bestFirst(n.offered))
 }

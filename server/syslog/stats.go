@@ -3,7 +3,6 @@ package syslog
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -17,8 +16,8 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
-// buckets is how many parts of the window a histogram has.
-const buckets = 12
+// maxBuckets is the most parts that a histogram cuts the window into.
+const maxBuckets = 15
 
 // Counts are lines, and those of them that are ERR or worse.
 type Counts struct {
@@ -37,7 +36,7 @@ type SourceStats struct {
 	// ErrorRateChange is in percentage points, and absent unless both windows have lines.
 	ErrorRateChange *float64 `json:"error_rate_change,omitempty"`
 	// ErrorHistogram has the errors in each of Stats.Histogram's buckets.
-	ErrorHistogram [buckets]int `json:"error_histogram"`
+	ErrorHistogram []int `json:"error_histogram"`
 }
 
 // Bucket counts the lines from its time until the next bucket's.
@@ -73,20 +72,16 @@ type comparison struct {
 // compare widens the criteria to take in a baseline: the given span or, if that is
 // zero, one as long as the window and at least atLeast.
 func (s *scope) compare(ctx context.Context, c *criteria, span, atLeast time.Duration) comparison {
-	const longest = int64(100 * 365 * 24 * time.Hour)
 	asked := c.times.First
 	*c = s.withinScanLimit(ctx, *c)
-	end := min(c.times.Last, s.listed.UnixNano())
-	start := max(c.times.First, s.listed.UnixNano()-2*longest)
-	w := comparison{baseline: start, start: start, end: max(end, start+1)}
-	if c.times.First == asked { // Past the scan limit, nothing earlier is read.
-		w.baseline -= min(int64(cmp.Or(span, max(time.Duration(w.end-start), atLeast))), longest/2)
+	start := c.times.First
+	w := comparison{baseline: start, start: start, end: max(min(c.times.Last, s.listed.UnixNano()), start+1)}
+	if start == asked { // Past the scan limit, nothing earlier is read.
+		w.baseline -= min(int64(cmp.Or(span, max(time.Duration(w.end-start), atLeast))), start-always.First)
 		c.times.First = w.baseline
 	}
 	return w
 }
-
-var errNoStart = errors.New("since is needed, to have an earlier window to compare with")
 
 // Stats counts the matching lines of each source, and lists the top busiest.
 func (roots Roots) Stats(ctx context.Context, filter Filter, top int) (*Stats, error) {
@@ -94,12 +89,9 @@ func (roots Roots) Stats(ctx context.Context, filter Filter, top int) (*Stats, e
 	if err != nil {
 		return nil, err
 	}
-	if filter.Window.From.IsZero() {
-		return nil, errNoStart
-	}
 	return query(ctx, roots, selection{globs: filter.Sources}, func(s *scope) (*Stats, error) {
 		c := asked
-		t := &tally{comparison: s.compare(ctx, &c, 0, 0), least: c.severity, sources: make([]SourceStats, len(s.sources))}
+		t := newTally(s.compare(ctx, &c, 0, 0), c.severity, len(s.sources))
 		(&scan{scope: s, criteria: c, sink: t}).run(ctx, s.files)
 		result := t.result(s, top)
 		result.heading = fmt.Sprintf("%d lines and %d errors from %s, %s", result.Total, result.Errors, s.describe(), describeWindow(filter.Window))
@@ -114,21 +106,42 @@ func (roots Roots) Stats(ctx context.Context, filter Filter, top int) (*Stats, e
 // tally is the sink of Stats.
 type tally struct {
 	comparison
-	least      logline.Severity
-	mu         sync.Mutex
-	sources    []SourceStats
-	histogram  [buckets]Counts
-	bySeverity [logline.Severities]int
+	least logline.Severity
+	// Buckets are step long, and start at round times from origin.
+	origin, step int64
+	mu           sync.Mutex
+	sources      []SourceStats
+	histogram    []Counts
+	bySeverity   [logline.Severities]int
 }
 
-func (t *tally) bucketSize() int64 { return (t.end-t.start)/buckets + 1 }
+func newTally(w comparison, least logline.Severity, sources int) *tally {
+	t := &tally{comparison: w, least: least, step: roundStep(w.end - w.start), sources: make([]SourceStats, sources)}
+	t.origin = nanos(moment(w.start).Truncate(time.Duration(t.step)))
+	t.histogram = make([]Counts, t.bucket(w.end)+1)
+	for i := range t.sources {
+		t.sources[i].ErrorHistogram = make([]int, len(t.histogram))
+	}
+	return t
+}
+
+func roundStep(window int64) int64 {
+	const day = 24 * 3600
+	least := window / (maxBuckets - 1) / int64(time.Second)
+	for _, seconds := range []int64{1, 5, 10, 30, 60, 120, 300, 600, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600, 12 * 3600} {
+		if seconds > least {
+			return seconds * int64(time.Second)
+		}
+	}
+	return (least/day + 1) * day * int64(time.Second)
+}
 
 // bucket is -1 for the previous window. Lines stamped in the future go in the last.
 func (t *tally) bucket(at int64) int {
 	if at < t.start {
 		return -1
 	}
-	return int((min(at, t.end) - t.start) / t.bucketSize())
+	return int((min(at, t.end) - t.origin) / t.step)
 }
 
 func (c *Counts) add(severity logline.Severity, count int) {
@@ -157,7 +170,7 @@ func (t *tally) skim(f *file, _ *block.Summary, span *block.Span, _ int) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	for i, count := range span.Lines {
-		if severity := logline.Severity(i); severity.Passes(t.least) {
+		if severity := logline.Severity(i); count > 0 && severity.Passes(t.least) {
 			t.add(&t.sources[f.source.number], bucket, severity, int(count))
 		}
 	}
@@ -186,7 +199,7 @@ func (t *tally) result(s *scope, top int) *Stats {
 		}
 	}
 	for i, counts := range t.histogram {
-		r.Histogram = append(r.Histogram, Bucket{moment(t.start + int64(i)*t.bucketSize()).Truncate(time.Second), counts})
+		r.Histogram = append(r.Histogram, Bucket{moment(max(t.start, t.origin+int64(i)*t.step)).Truncate(time.Second), counts})
 	}
 	for severity, count := range t.bySeverity {
 		if count > 0 {
@@ -236,7 +249,7 @@ func (r *Stats) Text() string {
 func (r *Stats) writeTable(text *strings.Builder) {
 	fmt.Fprintf(text, "\n%-38s %9s %8s %6s %8s  ERRORS OVER TIME\n", "SOURCE", "LINES", "ERRORS", "RATE", "CHANGE")
 	for _, s := range r.Sources {
-		fmt.Fprintf(text, "%-38s %9d %8d %5.1f%% %8s  %s\n", column(s.Root, s.Source), s.Lines, s.Errors, s.errorRate(), s.change(), sparkline(s.ErrorHistogram[:]))
+		fmt.Fprintf(text, "%-38s %9d %8d %5.1f%% %8s  %s\n", column(s.Root, s.Source), s.Lines, s.Errors, s.errorRate(), s.change(), sparkline(s.ErrorHistogram))
 	}
 	if r.others > 0 {
 		fmt.Fprintf(text, "... and %d more sources\n", r.others)

@@ -115,9 +115,9 @@ func (*endings) skim(*file, *block.Summary, *block.Span, int) bool { return fals
 
 func (e *endings) take(_ int, f *file, lines []line) {
 	list := e.byRank[f.rank].list
-	for i := max(0, len(lines)-list.size); i < len(lines); i++ {
-		if p := (priority{-int64(f.rank), -lines[i].offset}); list.admits(0, p) {
-			list.add(&candidate{Entry: newEntry(f, &lines[i], e.pattern, longestMessage), priority: p})
-		}
+	var offered []ranked
+	for i := len(lines) - 1; i >= 0 && len(offered) < list.size; i-- {
+		offered = append(offered, ranked{&lines[i], priority{-int64(f.rank), -lines[i].offset}})
 	}
+	list.offer(0, f, e.pattern, offered)
 }

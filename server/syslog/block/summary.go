@@ -4,6 +4,7 @@ import (
 	"hash/crc32"
 	"math"
 	"slices"
+	"time"
 	"unsafe"
 
 	"github.com/triage-mcp/triage-mcp/server/match"
@@ -16,6 +17,8 @@ const (
 	spanSize = 16 << 10
 	// sealSize is how much of a block's end is compared after its file has changed.
 	sealSize = 4 << 10
+
+	hour = int64(time.Hour)
 )
 
 // Times is a range of nanoseconds with inclusive ends.
@@ -87,31 +90,32 @@ func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool)
 	s.spans = s.spans[:0]
 	var hosts, programs nameSet
 	var record logline.Record
-	for next := 0; next < len(data); {
-		span := Span{Times: Never, Start: uint32(next)}
-		for next < min(len(data), int(span.Start)+spanSize) {
-			start := next
-			var line []byte
-			if line, next = logline.Next(data, start); len(line) == 0 {
-				continue
-			}
-			if s.parser.Parse(line, &record) {
-				span.Times = span.With(Times{record.Time, record.Time})
-				span.Lines[record.Severity]++
-				hosts.add(record.Host)
-				programs.add(record.Program)
-			} else {
-				span.Unparsed++
-			}
-			message, changed := Redacted(record.Message)
-			if changed {
-				summary.Secrets = append(summary.Secrets, uint32(start))
-			}
-			if withGrams {
-				s.grams.Add(message)
-			}
+	span := Span{Times: Never}
+	for start, next := 0, 0; start < len(data); start = next {
+		var line []byte
+		line, next = logline.Next(data, start)
+		parsed := s.parser.Parse(line, &record)
+		// Histograms have buckets of whole hours, and can count a span that lies within one.
+		if size := start - int(span.Start); size >= spanSize || size >= spanSize/16 && parsed && record.Time/hour != span.Last/hour {
+			s.spans, span = append(s.spans, span), Span{Times: Never, Start: uint32(start)}
 		}
-		span.End = uint32(next)
+		if span.End = uint32(next); parsed {
+			span.Times = span.With(Times{record.Time, record.Time})
+			span.Lines[record.Severity]++
+			hosts.add(record.Host)
+			programs.add(record.Program)
+		} else if len(line) > 0 {
+			span.Unparsed++
+		}
+		message, changed := Redacted(record.Message)
+		if changed {
+			summary.Secrets = append(summary.Secrets, uint32(start))
+		}
+		if withGrams {
+			s.grams.Add(message)
+		}
+	}
+	if len(data) > 0 {
 		s.spans = append(s.spans, span)
 	}
 	summary.Spans, summary.Hosts, summary.Programs = slices.Clone(s.spans), hosts.names, programs.names

@@ -4,6 +4,9 @@ package logline
 
 import (
 	"bytes"
+	"encoding/binary"
+	"math/bits"
+	"strings"
 	"time"
 )
 
@@ -35,9 +38,9 @@ type Parser struct {
 	Origin
 	directory []byte
 	// decoded holds the messages that are not simply part of their line.
-	decoded, fields           []byte
-	date                      [3]int
-	midnight, quarter, offset int64
+	decoded, fields []byte
+	// The last date and zone offset that were worked out.
+	date, midnight, quarter, offset int64
 }
 
 // Reset prepares for more lines, and invalidates the records so far.
@@ -216,9 +219,9 @@ func structuredDataLength(text []byte) (length int) {
 	return length
 }
 
-// Escapes are those of rsyslog's that are decoded. Others stay, since "#001" is more
-// often a number than a control character.
-var Escapes = map[string]byte{"#011": '\t', "#012": '\n', "#015": '\r'}
+// Escaped are the characters whose rsyslog escapes (#011, #012, #015) are decoded.
+// Others stay, since "#001" is more often a number than a control character.
+const Escaped = "\t\n\r"
 
 func (p *Parser) unescape(message []byte) []byte {
 	if bytes.IndexByte(message, '#') < 0 {
@@ -231,7 +234,7 @@ func (p *Parser) unescape(message []byte) []byte {
 			p.decoded = append(p.decoded, message...)
 			return bytes.TrimRight(p.decoded[start:], " \r\n")
 		}
-		if char, ok := Escapes[string(message[at:at+4])]; ok {
+		if char := 0o10 + message[at+3] - '0'; strings.IndexByte(Escaped, char) >= 0 {
 			p.decoded, message = append(append(p.decoded, message[:at]...), char), message[at+4:]
 		} else {
 			p.decoded, message = append(p.decoded, message[:at+3]...), message[at+3:]
@@ -239,13 +242,20 @@ func (p *Parser) unescape(message []byte) []byte {
 	}
 }
 
+// field cuts text at its first space. Fields are too short for bytes.IndexByte to
+// repay its call, so this tests eight bytes at a time itself.
 func field(text []byte) (word, rest []byte) {
-	for i, c := range text {
-		if c == ' ' {
-			return text[:i], text[i+1:]
+	const ones = 0x0101010101010101
+	at := 0
+	for ; at+8 <= len(text); at += 8 {
+		distances := binary.LittleEndian.Uint64(text[at:]) ^ ' '*ones
+		if spaces := (distances - ones) &^ distances & (0x80 * ones); spaces != 0 {
+			at += bits.TrailingZeros64(spaces) / 8
+			return text[:at], text[at+1:]
 		}
 	}
-	return text, nil
+	word, rest, _ = bytes.Cut(text, []byte(" "))
+	return word, rest
 }
 
 // isName reports whether a word could name a host or a program. What could not stays

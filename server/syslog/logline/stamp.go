@@ -7,6 +7,12 @@ import (
 
 // Stamps are read by hand because time.Parse would be most of the cost of a line.
 
+// Years outside these are read as these, so that the nanoseconds between any two stamps fit an int64.
+const (
+	FirstYear = 1900
+	LastYear  = 2150
+)
+
 // clock is a date and time as written, in no zone.
 type clock struct{ year, month, day, second, nanos int }
 
@@ -14,7 +20,7 @@ type clock struct{ year, month, day, second, nanos int }
 func number(text []byte) int {
 	tens, ones := text[0]-'0', text[1]-'0'
 	if tens > 9 || ones > 9 {
-		return 1 << 20
+		return 1 << 13
 	}
 	return int(tens)*10 + int(ones)
 }
@@ -45,10 +51,9 @@ var fractionScale = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
 
 // instant returns nanoseconds since 1970, as if the clock were in UTC.
 func (p *Parser) instant(c clock) (at int64, ok bool) {
-	if date := [3]int{c.year, c.month, c.day}; date != p.date {
-		// Nanoseconds in an int64 reach from 1678 to 2262.
-		midnight := time.Date(min(max(c.year, 1700), 2250), time.Month(c.month), c.day, 0, 0, 0, 0, time.UTC)
-		if c.year > 9999 || midnight.Day() != c.day || int(midnight.Month()) != c.month {
+	if date := int64(c.year)<<42 | int64(c.month)<<21 | int64(c.day); date != p.date {
+		midnight := time.Date(min(max(c.year, FirstYear), LastYear), time.Month(c.month), c.day, 0, 0, 0, 0, time.UTC)
+		if c.year > 8000 || midnight.Day() != c.day || int(midnight.Month()) != c.month {
 			return 0, false
 		}
 		p.date, p.midnight = date, midnight.UnixNano()

@@ -86,7 +86,7 @@ func flatSource(file string) string {
 	for _, extension := range []string{".log", ".jsonl", ".json"} {
 		series = strings.TrimSuffix(series, extension)
 	}
-	if series = strings.TrimLeft(series, "-_."); series == "" {
+	if series = strings.TrimLeft(series, "-."); series == "" {
 		return strings.TrimSuffix(withoutCompression(file), ".log")
 	}
 	return series

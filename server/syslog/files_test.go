@@ -1,0 +1,168 @@
+package syslog
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+	"github.com/triage-mcp/triage-mcp/test/logtree"
+)
+
+const header = "2026-08-23T15:00:00Z h app p INFO "
+
+func oneFile(t *testing.T, name string, content []byte) (Roots, string) {
+	directory := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(directory, name), content, 0o644))
+	return quietRoot(directory, DefaultCacheBytes), filepath.Join(directory, name)
+}
+
+// coldAndWarm searches before and after the cache is filled, and requires one answer.
+func coldAndWarm(t *testing.T, roots Roots, pattern string) *Entries {
+	t.Helper()
+	cold, err := quietRoot(roots[0].config.Path, 0).Search(context.Background(), Filter{Pattern: pattern}, Page{})
+	require.NoError(t, err)
+	time.Sleep(60 * time.Millisecond)
+	fill(roots)
+	for range 2 { // The second time, a compressed block comes from the cache.
+		warm, err := roots.Search(context.Background(), Filter{Pattern: pattern}, Page{})
+		require.NoError(t, err)
+		require.Equal(t, cold, warm)
+	}
+	return cold
+}
+
+func TestLinesAtEveryPlaceAroundABlocksEdge(t *testing.T) {
+	var text strings.Builder
+	const edges = 12
+	for i := range edges {
+		filler := (i+1)*block.Size - text.Len() - len(header) - 1 + []int{-60, -43, -42, -41, -40, -2, -1, 0, 1, 2, 3, 5000}[i]
+		text.WriteString(header + strings.Repeat("x", filler) + "\n" + header + "needle\n\tat more\n")
+	}
+	for name, content := range map[string][]byte{"app.log": []byte(text.String()), "app.log.gz": logtree.Gzip([]byte(text.String()))} {
+		roots, _ := oneFile(t, name, content)
+		assert.Equal(t, edges, coldAndWarm(t, roots, `^needle\s+at more$`).Total, name)
+		assert.Equal(t, 2*edges, coldAndWarm(t, roots, "").Total, name)
+	}
+}
+
+func TestLongLineShowsWhatMatched(t *testing.T) {
+	padding := strings.Repeat("lorem ipsum ", 60_000)
+	roots, _ := oneFile(t, "app.log", []byte(header+"start "+padding+"the needle "+padding+"\n"+header+"after\n"))
+	found := coldAndWarm(t, roots, "needle")
+	require.Len(t, found.Entries, 1)
+	assert.Regexp(t, "^start .*….*the needle", found.Entries[0].Message)
+	assert.True(t, found.Complete && found.Truncated)
+	assert.Less(t, len(found.Text()), answer.MaxText)
+}
+
+func TestLinePastTheLimitIsReported(t *testing.T) {
+	roots, _ := oneFile(t, "app.log", []byte(header+strings.Repeat("x", 2*block.MaxLine)+" needle\n"+header+"needle\n"))
+	found := coldAndWarm(t, roots, "needle")
+	assert.Equal(t, 1, found.Total)
+	assert.False(t, found.Complete)
+}
+
+func TestHoleLeftByCopyTruncate(t *testing.T) {
+	roots, _ := oneFile(t, "app.log", append(make([]byte, 2*block.MaxLine+7), header+"first\n"+header+"second"...))
+	found := coldAndWarm(t, roots, "")
+	assert.Equal(t, 2, found.Total)
+	assert.Empty(t, found.Notices)
+}
+
+func TestRewrittenFileIsNotTrusted(t *testing.T) {
+	lines := func(middle string) []byte {
+		filler := strings.Repeat(header+"filler\n", 20_000)
+		return []byte(filler + header + middle + "\n" + filler)
+	}
+	roots, path := oneFile(t, "app.log", lines("harmless"))
+	require.Zero(t, coldAndWarm(t, roots, "segfault").Total)
+	before, err := os.Stat(path)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, lines("segfault"), 0o644))
+	require.NoError(t, os.Chtimes(path, before.ModTime(), before.ModTime()))
+	assert.Equal(t, 1, coldAndWarm(t, roots, "segfault").Total)
+}
+
+func TestGrowingFileKeepsItsSummaries(t *testing.T) {
+	content := []byte(strings.Repeat(header+"filler\n", 60_000))
+	roots, path := oneFile(t, "app.log", content)
+	coldAndWarm(t, roots, "segfault")
+	file, err := os.OpenFile(path, os.O_APPEND|os.O_WRONLY, 0)
+	require.NoError(t, err)
+	defer file.Close()
+	_, err = file.WriteString(header + "segfault\n")
+	require.NoError(t, err)
+	key := block.Key{Root: roots[0].id, Path: "app.log"}
+	first := roots[0].cache.blocks.Index(key).Blocks[0]
+	assert.Equal(t, 1, coldAndWarm(t, roots, "segfault").Total)
+	assert.Same(t, first, roots[0].cache.blocks.Index(key).Blocks[0])
+}
+
+func TestDamageIsReportedColdAndWarm(t *testing.T) {
+	var text strings.Builder
+	for i := range 20_000 {
+		fmt.Fprintf(&text, "%sline %d\n", header, i)
+	}
+	packed := logtree.Gzip([]byte(text.String()))
+	roots, _ := oneFile(t, "app.log.gz", packed[:len(packed)/2])
+	found := coldAndWarm(t, roots, "line 7$")
+	assert.Equal(t, 1, found.Total)
+	assert.False(t, found.Complete)
+	assert.Contains(t, found.Notices[0], "app.log.gz is damaged")
+}
+
+func TestUnparsedLinesAreNeverSilentlyMissed(t *testing.T) {
+	roots, _ := oneFile(t, "app.log", []byte(header+"fine\n\npanic: no stamp, password=hunter2\n"))
+	found := coldAndWarm(t, roots, "")
+	assert.True(t, found.Complete)
+	assert.Contains(t, found.Notices[0], "1 unparsed")
+	found = coldAndWarm(t, roots, "panic")
+	assert.False(t, found.Complete)
+	assert.Contains(t, found.Notices[0], "panic: no stamp")
+	assert.Empty(t, coldAndWarm(t, roots, "hunter2").Notices)
+}
+
+func TestDeadlineGivesAnIncompleteAnswer(t *testing.T) {
+	roots, _ := oneFile(t, "app.log", []byte(header+"x\n"))
+	ctx, cancel := context.WithCancel(context.Background())
+	cancel()
+	found, err := roots.Search(ctx, Filter{}, Page{})
+	require.NoError(t, err)
+	assert.False(t, found.Complete)
+	assert.Contains(t, found.Notices[0], "time ran out")
+}
+
+func TestHosts(t *testing.T) {
+	roots, _ := oneFile(t, "syslog", []byte("Aug 23 15:00:00 web2 a: x\nAug 23 15:00:00 web1 a: x\n"))
+	for range 2 {
+		hosts, coverage, err := roots.Hosts(context.Background())
+		require.NoError(t, err)
+		assert.True(t, coverage.Complete)
+		assert.Equal(t, []SourceHosts{{Source: "syslog", Hosts: []string{"web1", "web2"}}}, hosts)
+		coldAndWarm(t, roots, "")
+	}
+}
+
+func TestExtremeWindows(t *testing.T) {
+	roots, _ := oneFile(t, "app.log", []byte(header+"x\n1970-01-01T00:00:00Z h app p INFO x\n0001-01-01T00:00:00Z h app p INFO x\n"))
+	f := Filter{Window: timearg.Window{From: time.Date(1, 1, 2, 0, 0, 0, 0, time.UTC), To: time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)}}
+	found, err := roots.Search(context.Background(), f, Page{})
+	require.NoError(t, err)
+	assert.Equal(t, 3, found.Total)
+	stats, err := roots.Stats(context.Background(), f, 1)
+	require.NoError(t, err)
+	assert.Equal(t, 3, stats.Total)
+	folded, err := roots.Patterns(context.Background(), PatternsQuery{Filter: f})
+	require.NoError(t, err)
+	assert.Equal(t, 3, folded.Total)
+}

@@ -1,0 +1,164 @@
+// Package logtree writes invented log trees of any size, for tests and benchmarks.
+package logtree
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/gzip"
+	"golang.org/x/sync/errgroup"
+)
+
+// Format is a way to write a line.
+type Format int
+
+// The formats that a tree can have.
+const (
+	Collector Format = iota
+	BSD
+	JSON
+)
+
+// Options describe a tree in the collector's layout: <source>/<day>.log, gzipped when
+// more than two days old.
+type Options struct {
+	Sources, Days int
+	// LinesPerDay is for all the sources together.
+	LinesPerDay int
+	Format      Format
+	// Templates replace the usual messages. In them %d is a number, %x an identifier and %w a word.
+	Templates []string
+	// Planted messages are each logged once, spread evenly over the sources and the days.
+	Planted []string
+	End     time.Time
+}
+
+var usual = []string{
+	`GET /api/v1/%w/%d 200 %dms request_id=%x user_agent="Mozilla/5.0 (X11; Linux x86_64)"`,
+	`POST /api/v1/%w 201 %dms request_id=%x bytes=%d upstream=10.4.%d.7:8080`,
+	`connection from 10.2.%d.14 port %d accepted, pool has %d idle and %d active members`,
+	`cache miss for key %w:%d, loading from the database replica in zone eu-west-1b`,
+	`job %x finished: processed %d records from queue %w with no retries`,
+	`health check passed for backend %w after %d probes, next one is due in 30 seconds`,
+	`session %x opened for user %w from 192.168.%d.20 by the single sign-on gateway`,
+	`slow query on table %w took %dms and examined %d rows, consider adding an index`,
+	`upstream timeout while reading the response header from %w, attempt %d of 5`,
+	`request %x failed: java.io.IOException: broken pipe#012#011at com.example.%w.Handler.write(Handler.java:%d)`,
+}
+
+var words = strings.Fields("orders users invoices stock prices carts reviews payments refunds shipments coupons reports")
+
+// SourceName names the nth source.
+func SourceName(n int) string { return fmt.Sprintf("svc-%04d", n) }
+
+// Write writes a tree. The same options give the same lines.
+func Write(directory string, o Options) error {
+	if o.Templates == nil {
+		o.Templates = usual
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for source := range o.Sources {
+		group.Go(func() error { return o.writeSource(filepath.Join(directory, SourceName(source)), source) })
+	}
+	return group.Wait()
+}
+
+func (o Options) writeSource(directory string, source int) error {
+	if err := os.MkdirAll(directory, 0o755); err != nil {
+		return err
+	}
+	const day = 24 * time.Hour
+	random := rand.New(rand.NewPCG(uint64(source), 1))
+	start, step := o.End.UTC().Add(-time.Duration(o.Days)*day), day/time.Duration(o.LinesPerDay/o.Sources)
+	planted := map[int]string{}
+	for i, message := range o.Planted {
+		if i%o.Sources == source {
+			planted[(2*i+1)*int(o.End.Sub(start)/step)/(2*len(o.Planted))] = message
+		}
+	}
+	var text, message []byte
+	for n, at := 0, start; at.Before(o.End); n++ {
+		message = expand(message[:0], cmp.Or(planted[n], o.Templates[random.IntN(len(o.Templates))]), random)
+		text = o.appendLine(text, at, source, severity(source, random), message)
+		next := start.Add(time.Duration(n+1)*step + time.Duration(random.Int64N(int64(step))))
+		if next.Day() != at.Day() || !next.Before(o.End) {
+			if err := writeDay(directory, text, at, o.End.Truncate(day).Sub(at.Truncate(day)) > 2*day); err != nil {
+				return err
+			}
+			text = text[:0]
+		}
+		at = next
+	}
+	return nil
+}
+
+// severity makes every tenth source one whose ordinary output is filed as ERR.
+func severity(source int, random *rand.Rand) string {
+	switch roll := random.IntN(100); {
+	case roll < 2, source%10 == 9 && roll < 65:
+		return "ERR"
+	case roll < 8:
+		return "WARNING"
+	}
+	return "INFO"
+}
+
+func expand(message []byte, template string, random *rand.Rand) []byte {
+	for {
+		before, after, found := strings.Cut(template, "%")
+		if message = append(message, before...); !found {
+			return message
+		}
+		switch after[0] {
+		case 'd':
+			message = strconv.AppendInt(message, random.Int64N(4<<random.IntN(13)), 10)
+		case 'x':
+			message = strconv.AppendUint(message, random.Uint64()>>16|1<<47, 16)
+		default:
+			message = append(message, words[random.IntN(len(words))]...)
+		}
+		template = after[1:]
+	}
+}
+
+func (o Options) appendLine(text []byte, at time.Time, source int, severity string, message []byte) []byte {
+	switch o.Format {
+	case BSD:
+		return fmt.Appendf(at.AppendFormat(text, time.Stamp), " node%d app[%d]: %s\n", source%8, 100+source, message)
+	case JSON:
+		quoted, _ := json.Marshal(string(message)) // A string always encodes.
+		text = at.AppendFormat(append(text, `{"@timestamp":"`...), time.RFC3339Nano)
+		return fmt.Appendf(text, `","host":"node%d","severity":"%s","programname":"app","message":%s}`+"\n", source%8, strings.ToLower(severity), quoted)
+	}
+	return fmt.Appendf(at.AppendFormat(text, "2006-01-02T15:04:05.000000-07:00"), " node%d svc-%04d app %s %s\n", source%8, source, severity, message)
+}
+
+func writeDay(directory string, text []byte, lastWrite time.Time, compress bool) error {
+	path := filepath.Join(directory, lastWrite.Format(time.DateOnly)+".log")
+	if compress {
+		path, text = path+".gz", Gzip(text)
+	}
+	if err := os.WriteFile(path, text, 0o644); err != nil {
+		return err
+	}
+	return os.Chtimes(path, lastWrite, lastWrite)
+}
+
+// Gzip compresses text.
+func Gzip(text []byte) []byte {
+	var packed bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&packed, 6) // The level is valid, and a buffer takes every write.
+	_, _ = writer.Write(text)
+	_ = writer.Close()
+	return packed.Bytes()
+}
