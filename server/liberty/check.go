@@ -2,6 +2,7 @@ package liberty
 
 import (
 	"errors"
+	"fmt"
 	"path"
 	"strings"
 )
@@ -15,6 +16,16 @@ func (c Config) Check() error {
 		return errors.New("application must be the server's name, not a path")
 	case strings.ContainsAny(c.DeploymentDirectory+c.Application, "\x00\n\t"):
 		return errors.New("the deployment directory and application cannot hold control characters")
+	}
+	if c.HealthURI != "" {
+		if _, err := requestPath(c.HealthURI); err != nil {
+			return err
+		}
+	}
+	for _, dependency := range c.Dependencies {
+		if _, ok := parseTarget(dependency); !ok {
+			return fmt.Errorf("the dependency %q is not host:port", dependency)
+		}
 	}
 	return nil
 }

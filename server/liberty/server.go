@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 	"path"
 	"sync"
 	"sync/atomic"
@@ -37,6 +38,11 @@ type Server struct {
 	known atomic.Pointer[survey]
 	// surveying is held by the one call that makes a new survey.
 	surveying chan struct{}
+
+	// web keeps a connection to the health endpoint.
+	web *http.Transport
+	// lastAddresses holds what the last connectivity check resolved, by name.
+	lastAddresses atomic.Pointer[map[string]resolution]
 }
 
 // New returns a server that connects when it is first used.
@@ -44,7 +50,8 @@ func New(pool *remote.Pool, config Config) *Server {
 	if config.DeploymentDirectory != "" {
 		config.DeploymentDirectory = path.Clean(config.DeploymentDirectory)
 	}
-	return &Server{config: config, host: pool.Open(config.Login), surveying: make(chan struct{}, 1)}
+	host := pool.Open(config.Login)
+	return &Server{config: config, host: host, surveying: make(chan struct{}, 1), web: newTransport(host)}
 }
 
 // Address is the host's name or IP address, as declared.
@@ -64,7 +71,10 @@ func drain(out *remote.Output) error {
 }
 
 // Close gives up the connection once the calls in flight have finished.
-func (s *Server) Close() { s.close.Do(s.host.Close) }
+func (s *Server) Close() {
+	s.web.CloseIdleConnections()
+	s.close.Do(s.host.Close)
+}
 
 // State returns the server's state at this moment.
 func (s *Server) State(ctx context.Context) (current *State, err error) {

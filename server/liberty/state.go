@@ -32,6 +32,15 @@ type State struct {
 	Secrets *redact.Secrets
 
 	directory config.Kind
+	// existingLogs is the first of the log directories that exists.
+	existingLogs string
+	// precision is that of Process.Started.
+	precision time.Duration
+	// skew is how far the host's clock is ahead of ours.
+	skew time.Duration
+	// These are worked out once for each survey, when first needed.
+	shownFiles   func() []ConfigFile
+	dependencies func() DependencyList
 }
 
 // Directories says where a server's files are. Install is empty if it is not known.

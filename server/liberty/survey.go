@@ -63,7 +63,6 @@ func (s *Server) survey(ctx context.Context, previous *survey) (*survey, error) 
 		}
 		state := v.deduce()
 		if requests = v.files.unanswered(); len(requests) == 0 {
-			state.Secrets = learnSecrets(state)
 			return v.conclude(state, began), nil
 		}
 		if round == maxRounds {
@@ -213,6 +212,7 @@ func (v *surveyor) findLogs(state *State) {
 		}
 		directory = config.Join(d.Working, c.Resolve(directory))
 		place := v.files.get(wantPlace, directory)
+		state.existingLogs = cmp.Or(state.existingLogs, place.Real)
 		if directory = cmp.Or(place.Real, directory); (place.Kind != config.Missing || d.Logs == nil) && !slices.Contains(d.Logs, directory) {
 			d.Logs = append(d.Logs, directory)
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/liberty/config"
@@ -47,6 +48,10 @@ type survey struct {
 }
 
 func (v *surveyor) conclude(state *State, began time.Time) *survey {
+	state.Secrets, state.precision, state.skew = learnSecrets(state), v.clock.precision, v.clock.now.Sub(v.clock.readAt)
+	state.shownFiles = sync.OnceValue(state.showFiles)
+	declared := v.Dependencies
+	state.dependencies = sync.OnceValue(func() DependencyList { return state.findDependencies(declared) })
 	s := &survey{
 		state: *state, began: began, clock: v.clock, hostZone: v.hostZone,
 		checkable: v.scan != "", scan: v.scan, requests: v.files.requests(), roots: v.files.roots,
@@ -101,7 +106,7 @@ func (s *survey) confirm(out *remote.Output) (*State, error) {
 	if !holds {
 		return nil, errStale
 	}
-	state.Now = now.now.UTC()
+	state.Now, state.skew = now.now.UTC(), now.now.Sub(now.readAt)
 	return state, nil
 }
 

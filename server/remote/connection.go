@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"golang.org/x/crypto/ssh"
 
 	"github.com/triage-mcp/triage-mcp/server/reach"
@@ -60,10 +61,11 @@ type connection struct {
 	socket *watchedSocket
 	client *ssh.Client
 	// life ends with the connection, and its cause says why.
-	life context.Context
-	end  context.CancelCauseFunc
-	// noForwarding is set once sshd has refused to forward TCP.
-	noForwarding atomic.Bool
+	life        context.Context
+	end         context.CancelCauseFunc
+	established time.Time
+	// forbidden holds addresses that sshd will not forward to. It logs each request.
+	forbidden *lru.Cache[string, struct{}]
 
 	mu sync.Mutex
 	// calls are waiting for the host; tunnels are forwarded connections, which may be idle.
@@ -78,7 +80,8 @@ type connection struct {
 }
 
 func newConnection(h *Host, socket *watchedSocket, client *ssh.Client) *connection {
-	c := &connection{host: h, socket: socket, client: client, lastUsed: time.Now(), changed: make(chan struct{})}
+	c := &connection{host: h, socket: socket, client: client, established: time.Now(), lastUsed: time.Now(), changed: make(chan struct{})}
+	c.forbidden, _ = lru.New[string, struct{}](maxForwards) // Fails only for a size below 1.
 	c.life, c.end = context.WithCancelCause(context.Background())
 	go func() {
 		_ = client.Wait()

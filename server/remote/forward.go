@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -22,6 +23,9 @@ func (h *Host) DialContext(ctx context.Context, network, address string) (net.Co
 	c, err := h.connect(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if c.forbidden.Contains(address) {
+		return nil, ErrNoForwarding
 	}
 	// A request cannot be withdrawn, so it keeps its place until sshd has answered.
 	if !h.machine.forwards.TryAcquire(1) {
@@ -48,7 +52,7 @@ func (h *Host) DialContext(ctx context.Context, network, address string) (net.Co
 	select {
 	case r := <-opened:
 		if r.err != nil {
-			return nil, c.forwardError(r.err)
+			return nil, c.forwardError(address, r.err)
 		}
 		return newTunnel(c, r.conn), nil
 	case <-ctx.Done():
@@ -56,20 +60,36 @@ func (h *Host) DialContext(ctx context.Context, network, address string) (net.Co
 	}
 }
 
-// RefusesForwarding reports whether sshd has turned down forwarding on this connection.
-func (h *Host) RefusesForwarding() bool {
-	c := h.current()
-	return c != nil && c.noForwarding.Load()
+// SoundSince returns nil if one SSH connection has worked from a moment until now.
+// Only then does a silence on a forwarded connection say anything of its far end.
+func (h *Host) SoundSince(ctx context.Context, moment time.Time) error {
+	c, err := h.connect(ctx)
+	if err != nil {
+		return err
+	}
+	if c.established.After(moment) {
+		return errors.New("the SSH connection was lost meanwhile")
+	}
+	ctx, release := c.bind(ctx)
+	defer release()
+	for c.socket.silence() > pingWhenBusy { // It is being pinged.
+		select {
+		case <-time.After(10 * time.Millisecond):
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+	return nil
 }
 
-func (c *connection) forwardError(err error) error {
+func (c *connection) forwardError(address string, err error) error {
 	refusal, ok := errors.AsType[*ssh.OpenChannelError](err)
 	if !ok {
 		return c.lost()
 	}
 	// OpenSSH says only "open failed" when its configuration is the reason.
 	if refusal.Reason != ssh.ConnectionFailed || refusal.Message == "open failed" {
-		c.noForwarding.Store(true)
+		c.forbidden.Add(address, struct{}{})
 		return ErrNoForwarding
 	}
 	return SocketError(refusal.Message)

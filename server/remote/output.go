@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"time"
 )
 
 // ErrTooMuchOutput means that scripts printed more than their MaxOutput.
@@ -21,6 +22,7 @@ type Output struct {
 
 	shell *shell
 	room  int64
+	limit *time.Timer
 	// clear is how many buffered bytes are known to come before any marker.
 	clear    int
 	finished bool
@@ -80,6 +82,15 @@ func (o *Output) Sections() (map[string]string, error) {
 		sections[o.Name] += o.Text()
 	}
 	return sections, o.err
+}
+
+// ErrLimit is the output's error once the time given to Limit has passed.
+var ErrLimit = errors.New("the script was stopped at its time limit")
+
+// Limit kills the script if it still runs after a time. Unlike a context's deadline,
+// this does not count the wait for a turn on the host.
+func (o *Output) Limit(limit time.Duration) {
+	o.limit = time.AfterFunc(limit, func() { o.shell.abort(ErrLimit) })
 }
 
 // Err says why the output ended early, or that a script's status was not 0.

@@ -92,7 +92,8 @@ func (h *Host) try(ctx context.Context, read func(*Output) error, scripts []Scri
 	}
 	keep := context.AfterFunc(ctx, func() { s.abort(context.Cause(ctx)) })
 	defer func() {
-		if keep() && out.finished {
+		inTime := out.limit == nil || out.limit.Stop()
+		if keep() && inTime && out.finished {
 			c.putShell(s)
 		} else {
 			s.close()

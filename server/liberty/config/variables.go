@@ -94,7 +94,7 @@ type resolver struct {
 }
 
 var (
-	reference  = regexp.MustCompile(`\$\{[^${}]+\}`)
+	reference  = regexp.MustCompile(`\$\{[^${}]+\}/?`)
 	arithmetic = regexp.MustCompile(`^(.+?)([-+*/])(.+)$`)
 )
 
@@ -104,7 +104,11 @@ func (r *resolver) text(text string) string {
 	}
 	size := len(text)
 	return reference.ReplaceAllStringFunc(text, func(written string) string {
-		value, ok := r.expression(written[2 : len(written)-1])
+		expression, slash, _ := strings.Cut(written[2:], "}")
+		value, ok := r.expression(expression)
+		if !strings.HasSuffix(expression, ".dir") || !strings.HasSuffix(value, "/") {
+			value += slash
+		}
 		if size += len(value); !ok || size > maxValue {
 			return written
 		}

@@ -1,0 +1,135 @@
+package config
+
+import (
+	"cmp"
+	"regexp"
+	"strings"
+)
+
+// databasePorts holds the usual ports, by the end of a properties element's name.
+var databasePorts = map[string]string{
+	"db2.jcc": "50000", "db2.i.toolbox": "8471", "oracle": "1521", "oracle.ucp": "1521", "postgresql": "5432",
+	"microsoft.sqlserver": "1433", "datadirect.sqlserver": "1433", "informix": "1526", "informix.jcc": "1526",
+	"sybase": "5000", "derby.client": "1527", "properties": "3306",
+}
+
+// schemePorts holds them by the scheme of a URL, after any "jdbc:".
+var schemePorts = map[string]string{
+	"http": "80", "https": "443", "ldap": "389", "ldaps": "636", "amqp": "5672", "amqps": "5671", "mongodb": "27017",
+	"db2": "50000", "postgresql": "5432", "mysql": "3306", "mariadb": "3306", "sqlserver": "1433", "jtds": "1433",
+	"derby": "1527", "informix-sqli": "1526", "ids": "1526", "h2": "9092", "oracle": "1521",
+}
+
+func (f *finder) database(e *Element) {
+	driver := strings.TrimPrefix(e.Name, "properties.")
+	f.template.Kind = "database"
+	// Only these start with a TLS handshake. The others negotiate it inside their own protocol.
+	f.template.TLS = f.isTrue(e, "sslConnection") || driver == "db2.i.toolbox" && f.isTrue(e, "secure")
+	port := f.get(e, "portNumber", "port")
+	switch {
+	case f.get(e, "URL") != "":
+		f.url(f.from(e, "URL"))
+	case driver == "db2.i.toolbox" && port == "":
+		f.toolbox(f.from(e, "serverName"))
+	case port == "" && f.get(e, "instanceName") != "":
+		f.unknown("the port of a named SQL Server instance is only known to its browser service")
+	case databasePorts[driver] != "":
+		f.addPairs(f.from(e, "serverName"), port, databasePorts[driver])
+	}
+	f.template.Alternate = true
+	f.addPairs(f.get(e, "clientRerouteAlternateServerName"), f.get(e, "clientRerouteAlternatePortNumber"), cmp.Or(port, databasePorts[driver]))
+	f.addList(f.get(e, "failoverPartner"), cmp.Or(port, databasePorts[driver]))
+}
+
+// toolbox adds the host servers that a connection to IBM i needs: database, sign-on and the port mapper.
+func (f *finder) toolbox(host string) {
+	f.add(host, f.plainOrTLS("8471", "9471"))
+	f.add(host, f.plainOrTLS("8476", "9476"))
+	f.template.TLS = false
+	f.add(host, "449")
+}
+
+var (
+	oracleAddress = regexp.MustCompile(`(?i)\(\s*ADDRESS\s*=((?:\s*\([^()]*\))+)`)
+	oracleField   = regexp.MustCompile(`\(\s*(\w+)\s*=\s*([^()\s]*)`)
+	// The user and password, if any, end at the last @ before the path.
+	authority       = regexp.MustCompile(`//(?:[^/?;]*@)?([^/?;#]*)`)
+	hostAndPort     = regexp.MustCompile(`^(?:\[[^\]]*\]|[^:/?]+):[^:/?]+`)
+	urlPortProperty = regexp.MustCompile(`(?i);port(?:Number)?=([^;]+)`)
+	urlServer       = regexp.MustCompile(`(?i);(serverName|failoverPartner)=([^;]+)`)
+)
+
+func (f *finder) url(url string) {
+	scheme, rest, _ := strings.Cut(strings.TrimPrefix(url, "jdbc:"), ":")
+	scheme = strings.ToLower(scheme)
+	defer func(was bool) { f.template.TLS = was }(f.template.TLS)
+	f.template.TLS = f.template.TLS || scheme == "https" || scheme == "ldaps" || scheme == "amqps" || containsFold(url, "sslConnection=true")
+	match := authority.FindStringSubmatch(rest)
+	switch {
+	case scheme == "oracle":
+		f.oracle(rest[strings.LastIndexByte(rest, '@')+1:])
+	case scheme == "sybase":
+		f.addList(hostAndPort.FindString(strings.TrimPrefix(rest, "Tds:")), "5000")
+	case match == nil:
+		if strings.HasPrefix(url, "${") || strings.HasPrefix(url, "***") {
+			f.unknown("its URL is a secret or a variable that is not defined in anything we can read")
+		}
+	case scheme == "as400" && !strings.Contains(match[1], ":"):
+		f.template.TLS = containsFold(url, "secure=true")
+		f.toolbox(match[1])
+	case scheme == "sqlserver":
+		f.sqlServer(match[1], rest)
+	case scheme != "file":
+		f.addList(match[1], schemePorts[scheme])
+	}
+}
+
+func containsFold(text, part string) bool {
+	return strings.Contains(strings.ToLower(text), strings.ToLower(part))
+}
+
+func (f *finder) sqlServer(address, properties string) {
+	var port string
+	if match := urlPortProperty.FindStringSubmatch(properties); match != nil {
+		port = match[1]
+	}
+	addresses := []string{address}
+	for _, match := range urlServer.FindAllStringSubmatch(properties, -1) {
+		addresses = append(addresses, match[2])
+	}
+	for _, address := range addresses {
+		address, ownPort, _ := strings.Cut(address, ":")
+		host, instance, _ := strings.Cut(address, `\`)
+		if ownPort+port == "" && (instance != "" || containsFold(properties, ";instanceName=")) {
+			f.unknown("the port of a named SQL Server instance is only known to its browser service")
+		} else {
+			f.add(host, cmp.Or(ownPort, port, "1433"))
+		}
+	}
+}
+
+// oracle reads what follows the @: a descriptor, //host:port/service, host:port:SID or an alias.
+func (f *finder) oracle(connect string) {
+	for _, address := range oracleAddress.FindAllStringSubmatch(connect, -1) {
+		fields := map[string]string{}
+		for _, field := range oracleField.FindAllStringSubmatch(address[1], -1) {
+			fields[strings.ToUpper(field[1])] = field[2]
+		}
+		f.template.TLS = strings.EqualFold(fields["PROTOCOL"], "tcps")
+		f.add(fields["HOST"], cmp.Or(fields["PORT"], "1521"))
+	}
+	if strings.Contains(connect, "(") {
+		return
+	}
+	f.template.TLS = strings.HasPrefix(connect, "tcps:")
+	connect, _, _ = strings.Cut(connect, "?")
+	if match := authority.FindStringSubmatch(connect); match != nil {
+		f.addList(match[1], "1521")
+	} else if host, _, hasService := strings.Cut(connect, "/"); hasService {
+		f.addList(host, "1521")
+	} else if address := hostAndPort.FindString(connect); address != "" {
+		f.addList(address, "1521")
+	} else {
+		f.unknown("its hosts are behind a TNS alias")
+	}
+}

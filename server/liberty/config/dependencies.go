@@ -1,0 +1,232 @@
+package config
+
+import (
+	"cmp"
+	"net"
+	"regexp"
+	"strings"
+)
+
+// Dependency is a service that the server connects to.
+type Dependency struct {
+	Host, Port string
+	// Kind is database, ldap, messaging, mail, identity, kafka or other.
+	Kind string
+	TLS  bool
+	// Alternate marks a failover address.
+	Alternate bool
+	// Place is the element or key that names it, and Origin is where that is written.
+	Place, Origin string
+	// Unknown, unless empty, says why the address cannot be told from the configuration.
+	Unknown string
+}
+
+// Show gives a setting's value with its variables resolved and its secrets masked.
+// Addresses are taken from that, so a misread URL cannot bring a password to light.
+type Show func(name, value string) string
+
+// finder collects dependencies. Its template is what the next one starts from.
+type finder struct {
+	show     Show
+	found    []Dependency
+	template Dependency
+}
+
+// Dependencies lists the services that the configuration names.
+func (c *Config) Dependencies(show Show) []Dependency {
+	f := &finder{show: show}
+	c.Root.Walk(func(place string, e *Element) {
+		f.template = Dependency{Place: place, Origin: e.Origin, Kind: "other"}
+		f.element(place, e)
+	})
+	keys := append(c.Variables(), c.Referenced...)
+	for _, key := range keys {
+		f.template = Dependency{Place: key.Name, Origin: key.Origin, Kind: "other"}
+		f.key(c, key)
+	}
+	for _, file := range c.Files {
+		if file.Kind == Remote {
+			f.template = Dependency{Place: "include", Origin: file.NamedBy, Kind: "other"}
+			f.url(show("location", file.Path))
+		}
+	}
+	return f.found
+}
+
+func (f *finder) get(e *Element, names ...string) string {
+	for _, name := range names {
+		if setting := e.Get(name); setting.Value != "" {
+			return strings.TrimSpace(f.show(setting.Name, setting.Value))
+		}
+	}
+	return ""
+}
+
+func (f *finder) isTrue(e *Element, names ...string) bool {
+	return strings.EqualFold(f.get(e, names...), "true")
+}
+
+// from makes the attribute that holds the host the origin, as merging may have brought it from elsewhere.
+func (f *finder) from(e *Element, name string) string {
+	f.template.Origin = cmp.Or(e.Get(name).Origin, f.template.Origin)
+	return f.get(e, name)
+}
+
+func (f *finder) add(host, port string) {
+	d := f.template
+	if d.Host, d.Port = strings.Trim(host, "[] "), strings.TrimSpace(port); d.Host != "" {
+		f.found = append(f.found, d)
+	}
+}
+
+func (f *finder) unknown(why string) {
+	d := f.template
+	d.Unknown = why
+	f.found = append(f.found, d)
+}
+
+// addList adds "host:port,host:port", where a port may be left out.
+func (f *finder) addList(list, defaultPort string) {
+	for _, address := range splitList(list) {
+		host, port, err := net.SplitHostPort(address)
+		if err != nil {
+			host = address
+		}
+		f.add(host, cmp.Or(port, defaultPort))
+	}
+}
+
+// addPairs adds a list of hosts with a list of ports, whose last serves for the rest.
+func (f *finder) addPairs(hosts, ports, defaultPort string) {
+	portList := splitList(cmp.Or(ports, defaultPort))
+	for i, host := range splitList(hosts) {
+		if len(portList) > 0 {
+			f.add(host, portList[min(i, len(portList)-1)])
+		}
+	}
+}
+
+func (f *finder) element(place string, e *Element) {
+	switch name := e.Name; {
+	case name == "properties.wmqJms":
+		f.mq(e)
+	case name == "properties.wasJms":
+		f.template.Kind = "messaging"
+		for _, triplet := range splitList(f.from(e, "remoteServerAddress")) {
+			parts := append(strings.Split(triplet, ":"), "", "")
+			f.template.TLS = strings.Contains(parts[2], "Secure")
+			f.add(parts[0], cmp.Or(parts[1], f.plainOrTLS("7276", "7286")))
+		}
+	case strings.HasPrefix(name, "properties") && strings.HasPrefix(place, "dataSource"), databasePorts[strings.TrimPrefix(name, "properties.")] != "" && strings.HasPrefix(name, "properties."):
+		f.database(e)
+	case name == "ldapRegistry":
+		f.ldap(e)
+	case name == "mailSession":
+		f.mail(e)
+	case name == "openidConnectClient", name == "oidcLogin", name == "oauth2Login", name == "mpJwt", name == "jwtConsumer":
+		f.template.Kind = "identity"
+		for _, attribute := range strings.Fields("discoveryEndpointUrl discoveryEndpoint tokenEndpointUrl tokenEndpoint jwkEndpointUrl jwksUri userInfoEndpointUrl userInfoEndpoint validationEndpointUrl") {
+			f.url(f.from(e, attribute))
+		}
+	case name == "mongo":
+		f.template.Kind, f.template.TLS = "database", f.isTrue(e, "sslEnabled")
+		f.addPairs(f.list(e, "hostNames"), f.list(e, "ports"), "27017")
+	case name == "cloudant", name == "couchdb":
+		f.template.Kind = "database"
+		f.add(f.from(e, "host"), cmp.Or(f.get(e, "port"), "5984"))
+		f.url(f.from(e, "url"))
+	case name == "logstashCollector":
+		f.template.TLS = true
+		f.add(f.from(e, "hostName"), f.get(e, "port"))
+	case name == "collectiveMember", name == "failoverController":
+		f.template.TLS, f.template.Alternate = true, name == "failoverController"
+		f.add(f.get(e, "controllerHost", "host"), f.get(e, "controllerHttpsPort", "httpsPort"))
+	case name == "jndiURLEntry":
+		f.url(f.from(e, "value"))
+	}
+}
+
+// list joins an attribute that may also be written as repeated child elements.
+func (f *finder) list(e *Element, name string) string {
+	var values []string
+	for _, child := range e.All(name) {
+		values = append(values, f.show(name, child.Text))
+	}
+	return cmp.Or(strings.Join(values, ","), f.from(e, name))
+}
+
+func (f *finder) plainOrTLS(plain, tls string) string {
+	if f.template.TLS {
+		return tls
+	}
+	return plain
+}
+
+func (f *finder) ldap(e *Element) {
+	f.template.Kind, f.template.TLS = "ldap", f.isTrue(e, "sslEnabled")
+	f.add(f.from(e, "host"), cmp.Or(f.get(e, "port"), f.plainOrTLS("389", "636")))
+	f.template.Alternate = true
+	for _, group := range e.All("failoverServers") {
+		for _, server := range group.All("server") {
+			f.add(f.from(server, "host"), cmp.Or(f.get(server, "port"), f.plainOrTLS("389", "636")))
+		}
+	}
+}
+
+var mqConnectionName = regexp.MustCompile(`^([^(]*)(?:\((.*)\))?`)
+
+func (f *finder) mq(e *Element) {
+	f.template.Kind, f.template.TLS = "messaging", f.get(e, "sslCipherSuite") != ""
+	switch {
+	case strings.EqualFold(f.get(e, "transportType"), "BINDINGS"):
+	case f.get(e, "ccdtURL") != "":
+		f.unknown("its hosts are in a client channel definition table")
+	case f.get(e, "connectionNameList") != "":
+		for _, name := range splitList(f.from(e, "connectionNameList")) {
+			match := mqConnectionName.FindStringSubmatch(name)
+			f.add(match[1], cmp.Or(match[2], "1414"))
+			f.template.Alternate = true
+		}
+	default:
+		f.add(f.from(e, "hostName"), cmp.Or(f.get(e, "port"), "1414"))
+	}
+}
+
+func (f *finder) mail(e *Element) {
+	properties := map[string]string{}
+	for _, property := range e.All("property") {
+		name := f.get(property, "name")
+		properties[name] = f.show(name, property.Get("value").Value)
+	}
+	protocol := cmp.Or(f.get(e, "transportProtocol"), "smtp")
+	prefix := "mail." + protocol + "."
+	f.template.Kind, f.template.TLS = "mail", protocol == "smtps" || properties[prefix+"ssl.enable"] == "true"
+	f.add(cmp.Or(properties[prefix+"host"], f.from(e, "host")), cmp.Or(properties[prefix+"port"], properties["mail.smtp.port"], f.plainOrTLS("25", "465")))
+}
+
+var (
+	notAlphanumeric = regexp.MustCompile(`[^a-z0-9]+`)
+	urlKey          = regexp.MustCompile(`(mp\.rest\.ur[li]|^otel\.exporter\..*endpoint|^mp\.jwt\.verify\.publickey\.location)$`)
+)
+
+// key looks at a variable or property, in any of the spellings that MicroProfile Config accepts.
+func (f *finder) key(c *Config, setting Setting) {
+	switch name := notAlphanumeric.ReplaceAllString(strings.ToLower(setting.Name), "."); {
+	case strings.HasSuffix(name, "bootstrap.servers"):
+		f.template.Kind = "kafka"
+		protocol, _ := c.Lookup(strings.TrimSuffix(setting.Name, "bootstrap.servers") + "security.protocol")
+		for _, broker := range splitList(f.show(setting.Name, setting.Value)) {
+			scheme, address, ok := strings.Cut(broker, "://")
+			if !ok {
+				scheme, address = protocol.Value, broker
+			}
+			f.template.TLS = strings.HasSuffix(strings.ToUpper(scheme), "SSL")
+			f.addList(address, "9092")
+		}
+	case urlKey.MatchString(name):
+		f.url(f.show(setting.Name, setting.Value))
+	case name == "http.proxyhost", name == "https.proxyhost":
+		port, _ := c.Lookup(strings.TrimSuffix(setting.Name, "Host") + "Port")
+		f.add(f.show(setting.Name, setting.Value), cmp.Or(f.show(port.Name, port.Value), schemePorts[strings.TrimSuffix(name, ".proxyhost")]))
+	}
+}
