@@ -10,8 +10,11 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi/mapepire"
 )
 
-// Db2's timestamps are local and name no zone.
-const timestampLayout = "2006-01-02 15:04:05.999999"
+// Db2's timestamps are local and name no zone. Reading takes a fraction of any length.
+const (
+	timestampLayout = time.DateTime
+	parameterLayout = time.DateTime + ".000000"
+)
 
 // Clock is the system's clock.
 type Clock struct {

@@ -79,7 +79,7 @@ func (s *System) History(ctx context.Context, window timearg.Window) (History, e
 		window.From = window.To.Add(-24 * time.Hour)
 	}
 	rows, more, err := selectRows[messageRow](ctx, s, maxHistory, historySQL,
-		window.From.In(zone).Format(timestampLayout), window.To.In(zone).Format(timestampLayout))
+		window.From.In(zone).Format(parameterLayout), window.To.In(zone).Format(parameterLayout))
 	if err != nil {
 		return History{}, fmt.Errorf("reading the history log: %w", err)
 	}

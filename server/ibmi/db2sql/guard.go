@@ -92,7 +92,7 @@ func (ts tokens) effectAt(i int) string {
 		return "NEXT VALUE advances a sequence"
 	case t.is("FINAL", "NEW", "OLD") && next.is("TABLE"):
 		return t.text + " TABLE changes data"
-	case t.is("FOR") && next.is("UPDATE"), t.is("KEEP") && ts.at(i+2).is("LOCKS"):
+	case t.is("FOR") && next.is("UPDATE"), t.is("KEEP") && (next.is("LOCKS") || ts.at(i+2).is("LOCKS")):
 		return "FOR UPDATE and KEEP LOCKS lock rows"
 	case ts.at(i - 1).is("."):
 		return "" // A qualified name is not a keyword.

@@ -51,6 +51,12 @@ func parseReply(message []byte) (*reply, error) {
 	if !utf8.Valid(message) {
 		message = bytes.ToValidUTF8(message, []byte("\uFFFD"))
 	}
+	// Cells are sent on as they are, and a line break inside one would end a message on stdio.
+	if message = bytes.TrimSpace(message); bytes.IndexByte(message, '\n') >= 0 {
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, message) // What is not JSON leaves it empty, which fails below.
+		message = compact.Bytes()
+	}
 	received := &reply{size: len(message)}
 	if _, err := json.Parse(unescapeHTML(message), received, json.DontCopyRawMessage|json.DontMatchCaseInsensitiveStructFields); err != nil {
 		return nil, fmt.Errorf("the reply is not Mapepire's JSON: %.200s", err.Error())
