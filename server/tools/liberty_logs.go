@@ -1,5 +1,128 @@
 package tools
 
+import (
+	"context"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
 func libertyLogTools() []*Tool {
-	return nil
+	needs := []v1alpha1.Kind{v1alpha1.KindTriageTarget}
+	return []*Tool{
+		define(Tool{
+			Name: "scan_errors", Title: "Count log errors", Needs: needs,
+			Description: "Exact counts of a Liberty server's warning and error message IDs and root exceptions, with meanings and FFDC files. Use it before analyze_logs.",
+		}, scanErrorsArgs{}, scanErrors),
+		define(Tool{
+			Name: "analyze_logs", Title: "Search logs", Needs: needs,
+			Description: "Search a Liberty server's logs, rotated and FFDC ones too. Gives whole entries with stack traces, newest first.",
+		}, analyzeLogsArgs{}, analyzeLogs),
+		define(Tool{
+			Name: "read_log", Title: "Read a log", Needs: needs,
+			Description: "The tail of one Liberty log or javacore, or a range by line or time.",
+		}, readLogArgs{}, readLog),
+		define(Tool{
+			Name: "list_logs", Title: "List logs", Needs: needs,
+			Description: "A Liberty server's log files, newest first.",
+		}, listLogsArgs{}, listLogs),
+		define(Tool{
+			Name: "check_jvm", Title: "Check the JVM", Needs: needs,
+			Description: "What a Liberty JVM left behind: crash or clean stop, restarts, OutOfMemoryErrors, dumps, and the newest javacore's deadlocks and blocked threads.",
+		}, checkJVMArgs{}, checkJVM),
+	}
+}
+
+// logArgs address a server and a window of its logs.
+type logArgs struct {
+	targetArgs
+	StartTime string `json:"start_time,omitempty" jsonschema:"ISO 8601, or 15m"`
+	EndTime   string `json:"end_time,omitempty"`
+	Cursor    string `json:"cursor,omitempty"`
+}
+
+func (a logArgs) resolve(ctx context.Context, call *Call) (*liberty.Server, timearg.Window, error) {
+	window, err := timearg.ParseWindow("start_time", a.StartTime, "end_time", a.EndTime, time.Now())
+	if err != nil {
+		return nil, window, ArgumentError{err}
+	}
+	server, err := a.server(ctx, call)
+	return server, window, err
+}
+
+type scanErrorsArgs struct {
+	logArgs
+	LogFiles       []string `json:"log_files,omitempty"`
+	Patterns       []string `json:"patterns,omitempty" jsonschema:"Regexes to count instead"`
+	IncludeContext bool     `json:"include_context,omitempty"`
+}
+
+func scanErrors(ctx context.Context, call *Call, args scanErrorsArgs) (logs.ScanResult, error) {
+	server, window, err := args.resolve(ctx, call)
+	if err != nil {
+		return logs.ScanResult{}, err
+	}
+	return logs.Scan(ctx, server, logs.ScanQuery{Window: window, Files: args.LogFiles, Patterns: args.Patterns, WithContext: args.IncludeContext, Cursor: args.Cursor})
+}
+
+type analyzeLogsArgs struct {
+	logArgs
+	Search   []string `json:"search" jsonschema:"Literal terms, any case; any may match"`
+	LogFiles []string `json:"log_files,omitempty" jsonschema:"Names or globs; default all"`
+}
+
+func analyzeLogs(ctx context.Context, call *Call, args analyzeLogsArgs) (logs.SearchResult, error) {
+	server, window, err := args.resolve(ctx, call)
+	if err != nil {
+		return logs.SearchResult{}, err
+	}
+	return logs.Search(ctx, server, logs.SearchQuery{Terms: args.Search, Window: window, Files: args.LogFiles, Cursor: args.Cursor})
+}
+
+type readLogArgs struct {
+	logArgs
+	LogFile   string `json:"log_file,omitempty" jsonschema:"Default messages.log"`
+	Lines     int    `json:"lines,omitempty" jsonschema:"How many; default 100"`
+	StartLine int    `json:"start_line,omitempty"`
+	EndLine   int    `json:"end_line,omitempty"`
+	FromByte  int64  `json:"from_byte,omitempty" jsonschema:"If an answer gave one"`
+}
+
+func readLog(ctx context.Context, call *Call, args readLogArgs) (logs.Page, error) {
+	server, window, err := args.resolve(ctx, call)
+	if err != nil {
+		return logs.Page{}, err
+	}
+	return logs.Read(ctx, server, logs.PageQuery{
+		File: args.LogFile, Lines: args.Lines, StartLine: args.StartLine, EndLine: args.EndLine, FromByte: args.FromByte, Window: window, Cursor: args.Cursor,
+	})
+}
+
+type listLogsArgs struct {
+	targetArgs
+	Cursor string `json:"cursor,omitempty"`
+}
+
+func listLogs(ctx context.Context, call *Call, args listLogsArgs) (logs.Listing, error) {
+	server, err := args.server(ctx, call)
+	if err != nil {
+		return logs.Listing{}, err
+	}
+	return logs.List(ctx, server, args.Cursor)
+}
+
+type checkJVMArgs struct {
+	targetArgs
+	StartTime string `json:"start_time,omitempty" jsonschema:"Ignore what is older"`
+}
+
+func checkJVM(ctx context.Context, call *Call, args checkJVMArgs) (logs.JVM, error) {
+	server, window, err := logArgs{targetArgs: args.targetArgs, StartTime: args.StartTime}.resolve(ctx, call)
+	if err != nil {
+		return logs.JVM{}, err
+	}
+	return logs.CheckJVM(ctx, server, window.From)
 }

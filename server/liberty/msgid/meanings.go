@@ -28,6 +28,8 @@ var events = map[string]string{
 	"CWWKE0036I":  "The server stopped cleanly.",
 	"CWWKG0016I":  "A configuration change is being applied.",
 	"CWWKG0017I":  "A configuration change was applied while running.",
+	"CWWKG0018I":  "A configuration change was read, and changed nothing.",
+	"CWWKZ0018I":  "An application is starting.",
 	"CWWKZ0001I":  "An application started.",
 	"CWWKZ0003I":  "An application was updated.",
 	"CWWKZ0009I":  "An application stopped.",

@@ -104,7 +104,7 @@ func Exception(line string) (class string) {
 
 func classEndingAt(line string, end int) string {
 	// A class followed by a dot or a bracket is a frame's or a method's.
-	if end < len(line) && (isWord(line[end]) || line[end] == '$' || line[end] == '(' || line[end] == '.' && end+1 < len(line) && isWord(line[end+1])) {
+	if end < len(line) && (isWord(line[end]) || line[end] == '$' || line[end] == '(' || line[end] == '.' && end+1 < len(line) && (isWord(line[end+1]) || line[end+1] == '<')) {
 		return ""
 	}
 	start := end

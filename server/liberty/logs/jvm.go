@@ -1,0 +1,286 @@
+package logs
+
+import (
+	"context"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/javacore"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
+// The states of a JVM, and the ways in which a run can have ended.
+const (
+	Running = "running"
+	Stopped = "stopped_cleanly"
+	// Crashed also stands for a kill, which leaves the same traces.
+	Crashed = "crashed"
+	Unknown = "unknown"
+)
+
+const (
+	// historyBytes of the logs, newest first, are read for the JVM's history.
+	historyBytes = 128 << 20
+	mostDumps    = 20
+	mostLaunches = 15
+)
+
+// JVM is the answer of check_jvm.
+type JVM struct {
+	Origin
+	State   string `json:"state"`
+	Summary string `json:"summary"`
+	PID     int    `json:"pid,omitempty"`
+	// Started is the process's start, and LastWritten when the logs last changed: about the time of a crash.
+	Started     time.Time `json:"started,omitzero"`
+	LastWritten time.Time `json:"last_log_write,omitzero"`
+	// Restarts counts the launches that follow another run. Launches holds the latest, oldest first.
+	Restarts int      `json:"restarts"`
+	Launches []Launch `json:"launches"`
+	// Stop holds the entries about the end of the last run, if it has ended.
+	Stop             []Entry `json:"stop,omitempty"`
+	OutOfMemoryCount int     `json:"out_of_memory_count"`
+	// OutOfMemory holds the latest notices.
+	OutOfMemory []Entry `json:"out_of_memory"`
+	// Dumps come newest first. Javacore and FatalError are read from the newest of their kinds.
+	Dumps        []Dump               `json:"dumps"`
+	Javacore     *javacore.Report     `json:"javacore,omitempty"`
+	FatalError   *javacore.FatalError `json:"fatal_error,omitempty"`
+	SkippedFiles []Skipped            `json:"skipped_files"`
+	answer.Coverage
+}
+
+// Launch is one start of the server.
+type Launch struct {
+	Time time.Time `json:"time,omitzero"`
+	File string    `json:"file"`
+	Line int       `json:"line"`
+	// Ready is zero if the run never said that it was.
+	Ready time.Time `json:"ready,omitzero"`
+	// PreviousRun is Stopped, Crashed or Unknown.
+	PreviousRun string `json:"previous_run"`
+}
+
+// Dump is a file that the JVM wrote about itself.
+type Dump struct {
+	Path string `json:"path"`
+	// Kind is javacore, heapdump, core, snap or hs_err.
+	Kind     string    `json:"kind"`
+	Size     int64     `json:"size_bytes"`
+	Modified time.Time `json:"modified"`
+}
+
+func dumpKind(file string) string {
+	name := path.Base(file)
+	switch extension := path.Ext(name); {
+	case strings.HasPrefix(name, "javacore") && extension == ".txt":
+		return "javacore"
+	case extension == ".phd" || extension == ".hprof":
+		return "heapdump"
+	case strings.HasPrefix(name, "core.") && (extension == ".dmp" || strings.Trim(extension, ".0123456789") == "") || name == "core":
+		return "core"
+	case strings.HasPrefix(name, "Snap") && extension == ".trc":
+		return "snap"
+	case strings.HasPrefix(name, "hs_err_pid"):
+		return "hs_err"
+	}
+	return ""
+}
+
+// CheckJVM reads what the JVM has left. Since, unless zero, leaves out older launches, notices and dumps.
+func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM, error) {
+	s, err := visit(ctx, server, true)
+	if err != nil {
+		return JVM{}, err
+	}
+	window := timearg.Window{From: since}
+	result := JVM{Origin: s.origin(), Launches: []Launch{}, OutOfMemory: []Entry{}, Dumps: []Dump{}, Coverage: answer.Whole()}
+	// The dumps are read meanwhile, in the same round trip's time.
+	dumps := *s
+	var meanwhile sync.WaitGroup
+	meanwhile.Go(func() { result.readDumps(ctx, &dumps, window) })
+	files, _ := s.choose(nil, messagesFile, consoleFile) // Only a name can be wrong.
+	groups, isWhole := s.history(ctx, files)
+	meanwhile.Wait()
+
+	if len(files) > 0 {
+		result.LastWritten = files[0].Modified
+	}
+	s.skipped = append(s.skipped, dumps.skipped...)
+	result.SkippedFiles = s.report(&result.Coverage)
+	if !isWhole {
+		result.Missed("only the newest %d MiB of the logs were read for launches and notices; scan_errors reads all.", historyBytes>>20)
+	}
+	result.readMemoryNotices(groups, window)
+	ending := result.readLaunches(groups, files, window)
+	result.conclude(s, ending)
+	for answer.Size(result) > budget && result.Javacore.Shorten() {
+		result.Cut("Some of the javacore's threads are left out; read_log shows the file.")
+	}
+	return result, nil
+}
+
+// history counts the notable entries of the newest logs.
+func (s *site) history(ctx context.Context, files []*File) (groups []*group, isWhole bool) {
+	c := &census{}
+	r := reading{site: s, filter: notableFilter, open: func(p *part) sink { return &censusSink{census: c, part: p} }}
+	room, isWhole := int64(historyBytes), true
+	var parts []*part
+	for _, p := range slices.DeleteFunc(s.partsOf(files, leanContext), c.recall) {
+		share := room
+		if p.file.kind == consoleFile { // It is never rolled, and must not crowd out the rest.
+			share = historyBytes / 4
+		}
+		if p.size() > share {
+			if isWhole = false; share < largeFile || p.file.compressed() {
+				continue
+			}
+			p.from = (p.size() - share) / block * block
+		}
+		parts, room = append(parts, p), room-p.size()
+	}
+	r.run(ctx, parts)
+	return withoutCopies(&c.tallies[inside], nil), isWhole
+}
+
+func (result *JVM) readMemoryNotices(groups []*group, window timearg.Window) {
+	const mostNotices = 6
+	for _, g := range groups {
+		if !strings.HasSuffix(g.exception, "OutOfMemoryError") && !strings.HasSuffix(g.wrapper, "OutOfMemoryError") {
+			continue
+		}
+		entries := slices.DeleteFunc(slices.Clone(g.latest), func(s sample) bool { return sideOf(window, s.Time) != inside })
+		if sideOf(window, g.first.Time) == inside {
+			result.OutOfMemoryCount += g.count
+		} else {
+			result.OutOfMemoryCount += len(entries)
+		}
+		for _, s := range entries {
+			s.Text = answer.Clip(s.Text, sampleLine)
+			result.OutOfMemory = append(result.OutOfMemory, s.Entry)
+		}
+	}
+	slices.SortFunc(result.OutOfMemory, Entry.compare)
+	result.OutOfMemory = result.OutOfMemory[max(0, len(result.OutOfMemory)-mostNotices):]
+}
+
+var lifecycleIDs = []string{"CWWKE0001I", "CWWKF0011I", "CWWKE0055I", "CWWKE0084I", "CWWKE0085I", "CWWKE0036I", "CWWKE1102W", "CWWKE0005E", "CWWKE0018E", "WSVR0001I", "WSVR0024I"}
+
+// lifecycle returns the launches and stops in order. Console.log's have no time, and are
+// used only if there are no others, or if they tell of a launch that failed.
+func lifecycle(groups []*group) []Entry {
+	var timed, untimed []Entry
+	for _, g := range groups {
+		for _, s := range g.latest {
+			if s.Text = answer.Clip(s.Text, sampleLine); !slices.Contains(lifecycleIDs, g.id) {
+				break
+			} else if s.Time.IsZero() {
+				untimed = append(untimed, s.Entry)
+			} else {
+				timed = append(timed, s.Entry)
+			}
+		}
+	}
+	slices.SortFunc(timed, Entry.compare)
+	slices.SortFunc(untimed, Entry.compare)
+	if len(timed) > 0 {
+		untimed = slices.DeleteFunc(untimed, func(e Entry) bool { return !isFailedLaunch(e) })
+	}
+	return append(timed, untimed...)
+}
+
+func isFailedLaunch(e Entry) bool { return e.ID == "CWWKE0005E" || e.ID == "CWWKE0018E" }
+
+// readLaunches follows the runs, and returns how the last ended if it is over.
+func (result *JVM) readLaunches(groups []*group, files []*File, window timearg.Window) (ending string) {
+	ending = Unknown
+	var launches []Launch
+	for _, e := range lifecycle(groups) {
+		switch e.ID {
+		case "CWWKE0001I", "WSVR0001I":
+			// Liberty rolls messages.log at each start, so an older file is an earlier run's, and holds no stop.
+			if ending == Unknown && result.Complete && slices.ContainsFunc(files, func(f *File) bool {
+				return f.kind == messagesFile && f.Path != e.File && f.Size > 0 && f.Modified.Before(e.Time) && e.ID == "CWWKE0001I"
+			}) {
+				ending = Crashed
+			}
+			launches = append(launches, Launch{Time: e.Time, File: e.File, Line: e.Line, PreviousRun: ending})
+			if ending, result.Stop = Crashed, nil; e.ID == "WSVR0001I" {
+				launches[len(launches)-1].Ready = e.Time
+			}
+		case "CWWKF0011I":
+			if ending = Crashed; len(launches) > 0 {
+				launches[len(launches)-1].Ready = e.Time
+			}
+		case "CWWKE0036I", "WSVR0024I":
+			ending, result.Stop = Stopped, append(result.Stop, e)
+		default:
+			result.Stop = append(result.Stop, e)
+		}
+	}
+	result.Stop = result.Stop[max(0, len(result.Stop)-4):]
+	launches = slices.DeleteFunc(launches, func(l Launch) bool { return sideOf(window, l.Time) != inside })
+	for _, launch := range launches {
+		if launch.PreviousRun != Unknown {
+			result.Restarts++
+		}
+	}
+	if len(launches) > mostLaunches {
+		result.Cut("Only the latest %d launches are listed, and restarts is a lower bound.", mostLaunches)
+	}
+	result.Launches = append(result.Launches, launches[max(0, len(launches)-mostLaunches):]...)
+	return ending
+}
+
+// conclude puts the process and the logs together.
+func (result *JVM) conclude(s *site, ending string) {
+	var said []string
+	say := func(format string, args ...any) { said = append(said, fmt.Sprintf(format, args...)) }
+	switch {
+	case s.Process != nil:
+		result.State, result.PID, result.Started = Running, s.Process.PID, s.Process.Started.UTC()
+		say("The JVM is running, as pid %d.", result.PID)
+	case slices.ContainsFunc(result.Stop, isFailedLaunch):
+		result.State = Crashed
+		say("The server is not running: its last launch failed.")
+	case ending == Stopped:
+		result.State = Stopped
+		say("The server is not running: it was stopped cleanly.")
+	case s.ProcessDoubt != "":
+		result.State = Unknown
+		say("No process was found, but it may be running unseen.")
+	case ending == Crashed || len(s.skipped) == 0 && slices.ContainsFunc(s.files, func(f *File) bool { return f.kind == messagesFile && f.Size > 0 }):
+		result.State = Crashed
+		say("The server is not running and logged no stop, so it crashed or was killed, at or after %s.", timearg.Format(result.LastWritten.Truncate(time.Second)))
+	default:
+		result.State = Unknown
+		say("The server is not running, and its logs do not show why.")
+	}
+	if s.ProcessDoubt != "" {
+		result.Missed("%s", s.ProcessDoubt)
+	}
+	if crashes := len(slices.DeleteFunc(slices.Clone(result.Launches), func(l Launch) bool { return l.PreviousRun != Crashed })); crashes > 0 {
+		say("Restarts: %d, of which %d came with no stop before them, as after a crash or kill.", result.Restarts, crashes)
+	} else if result.Restarts > 0 {
+		say("Restarts: %d, each after a clean stop.", result.Restarts)
+	}
+	if result.OutOfMemoryCount > 0 {
+		say("OutOfMemoryError notices: %d.", result.OutOfMemoryCount)
+	}
+	if result.FatalError != nil {
+		say("The JVM wrote a fatal error report.")
+	}
+	if core := result.Javacore; core != nil && len(core.Deadlocks) > 0 {
+		say("The newest javacore shows a deadlock.")
+	}
+	if core := result.Javacore; core != nil && core.BlockedCount > 0 {
+		say("Blocked threads in the newest javacore: %d.", core.BlockedCount)
+	}
+	result.Summary = strings.Join(said, " ")
+}

@@ -1,0 +1,231 @@
+package logs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
+const (
+	defaultLines = 100
+	mostLines    = 2000
+	// leadIn lines are read above a range, so that its first entry has its time and is redacted as a whole.
+	leadIn = 2000
+)
+
+// PageQuery asks for the tail of a file or, with a start, for what follows that.
+type PageQuery struct {
+	// File defaults to messages.log.
+	File               string
+	Lines              int
+	StartLine, EndLine int
+	// FromByte is where the line numbers count from, as an earlier answer gave it.
+	FromByte int64
+	Window   timearg.Window
+	Cursor   string
+}
+
+// Page is the answer of read_log.
+type Page struct {
+	Origin
+	File     string `json:"file"`
+	FromByte int64  `json:"from_byte,omitempty"`
+	// Entries come oldest first.
+	Entries []Block `json:"entries"`
+	answer.Coverage
+}
+
+// bookmark is a page's cursor.
+type bookmark struct {
+	FromByte  int64 `json:"b,omitempty"`
+	StartLine int   `json:"s,omitempty"`
+	EndLine   int   `json:"e,omitempty"`
+}
+
+// Read returns part of one file.
+func Read(ctx context.Context, server *liberty.Server, query PageQuery) (Page, error) {
+	if err := query.complete(); err != nil {
+		return Page{}, err
+	}
+	s, err := visit(ctx, server, query.File != "")
+	if err != nil {
+		return Page{}, err
+	}
+	files, err := s.named([]string{cmp.Or(query.File, s.Directories.Messages)})
+	if err != nil {
+		return Page{}, err
+	}
+	if len(files) > 1 {
+		return Page{}, fmt.Errorf("%d files match log_file; name one, such as %s", len(files), answer.Quote(files[0].Path, 300))
+	}
+	pager := &pager{PageQuery: query}
+	r := reading{site: s, open: func(p *part) sink { return &pageSink{pager: pager, part: p} }}
+	r.run(ctx, pager.plan(ctx, s, s.partsOf(files, everyLine)))
+	if len(s.skipped) > 0 && len(pager.lines) == 0 {
+		return Page{}, fmt.Errorf("%s could not be read: %s", answer.Quote(files[0].Path, 300), s.skipped[0].Reason)
+	}
+	page := Page{Origin: s.origin(), File: files[0].Path, FromByte: pager.origin, Entries: []Block{}, Coverage: answer.Whole()}
+	s.report(&page.Coverage)
+	pager.fill(&page)
+	return page, nil
+}
+
+// complete checks the query, and fills in its defaults and its cursor.
+func (q *PageQuery) complete() error {
+	if q.Cursor != "" {
+		mark, err := answer.ParseCursor[bookmark](q.Cursor)
+		if err != nil {
+			return err
+		}
+		q.FromByte, q.StartLine, q.EndLine = mark.FromByte, cmp.Or(mark.StartLine, q.StartLine), cmp.Or(mark.EndLine, q.EndLine)
+	}
+	switch {
+	case q.Lines < 0 || q.StartLine < 0 || q.EndLine < 0:
+		return errors.New("lines, start_line and end_line must be positive")
+	case q.EndLine > 0 && q.EndLine < q.StartLine:
+		return errors.New("end_line is before start_line")
+	case q.FromByte < 0 || q.FromByte%block != 0:
+		return errors.New("from_byte must be a value that an earlier answer gave")
+	}
+	if q.Lines == 0 && (q.StartLine > 0 && q.EndLine > 0 || !q.Window.From.IsZero()) {
+		q.Lines = mostLines
+	}
+	q.Lines = cmp.Or(q.Lines, defaultLines)
+	return nil
+}
+
+// pager collects a page's lines.
+type pager struct {
+	PageQuery
+	lines  []pageLine
+	origin int64
+	// hasMore says that there are lines beyond those kept: later ones, or for a tail earlier ones.
+	hasMore bool
+}
+
+type pageLine struct {
+	line
+	// entry is the one that the line belongs to, without its text.
+	entry Entry
+}
+
+func (g *pager) isTail() bool { return g.StartLine == 0 && g.Window.From.IsZero() }
+func (g *pager) most() int    { return min(g.Lines, mostLines) }
+
+func (g *pager) plan(ctx context.Context, s *site, parts []*part) []*part {
+	if len(parts) == 0 || parts[0].file.compressed() {
+		return parts
+	}
+	p := parts[0]
+	p.alone = true
+	if g.StartLine > 0 || g.EndLine > 0 {
+		p.from, p.relative = g.FromByte, true
+		p.firstLine = cmp.Or(g.StartLine, g.EndLine-g.most()) - leadIn
+		return parts
+	}
+	if parts = s.narrow(ctx, parts, g.Window); len(parts) > 0 && g.isTail() {
+		if from := (p.from + p.size() - smallFile - int64(g.most())*256) / block * block; from > p.from {
+			p.floor, p.from, p.isTrial = p.from, from, true
+		}
+	}
+	return parts
+}
+
+type pageSink struct {
+	pager   *pager
+	part    *part
+	lines   []pageLine
+	hasMore bool
+}
+
+func (k *pageSink) take(r *record) verdict {
+	g := k.pager
+	switch {
+	case g.EndLine > 0 && r.line > g.EndLine, !g.Window.To.IsZero() && r.time.After(g.Window.To.Add(disorder)) && r.part.file.Size > largeFile:
+		return enough
+	case r.lastLine < g.StartLine, sideOf(g.Window, r.time) != inside, r.headless && r.isFirstOfRange && g.StartLine == 0 && g.EndLine == 0:
+		return more
+	}
+	entry := Entry{Time: r.time, Line: r.line}
+	number := r.line - 1
+	for text := range strings.SplitSeq(r.redacted(), "\n") {
+		if number++; number < g.StartLine || g.EndLine > 0 && number > g.EndLine {
+			continue
+		}
+		if len(k.lines) == g.most() && !g.isTail() {
+			k.hasMore = true
+			return enough
+		}
+		if len(k.lines) == 2*g.most() {
+			k.lines, k.hasMore = slices.Delete(k.lines, 0, g.most()), true
+		}
+		k.lines = append(k.lines, pageLine{line{number: number, text: strings.Clone(answer.Clip(text, 2*shownLine))}, entry})
+	}
+	return more
+}
+
+func (k *pageSink) commit(whole bool) *part {
+	g, p := k.pager, k.part
+	if p.isTrial && whole && len(k.lines) < g.most() {
+		next := *p
+		next.from = max(p.floor, (p.from-7*p.size())/block*block)
+		next.isTrial = next.from > p.floor
+		return &next
+	}
+	g.lines, g.origin = k.lines[max(0, len(k.lines)-g.most()):], p.origin()
+	g.hasMore = k.hasMore || len(g.lines) < len(k.lines) || p.isTrial
+	return nil
+}
+
+// fill gives the page as many lines as fit, counted from the end for a tail.
+func (g *pager) fill(page *Page) {
+	portion := func(n int) []pageLine {
+		if g.isTail() {
+			return g.lines[len(g.lines)-n:]
+		}
+		return g.lines[:n]
+	}
+	shown := portion(answer.Fit(len(g.lines), budget-answer.Size(page), func(n int) int { return answer.Size(blocksOf(portion(n))) }))
+	page.Entries = blocksOf(shown)
+	if g.origin > 0 {
+		noteRelativeLines(&page.Coverage)
+	}
+	if len(shown) == 0 {
+		page.Note("The file has no line in that range.")
+		return
+	}
+	if slices.ContainsFunc(shown, func(l pageLine) bool { return len(l.text) > 2*shownLine }) {
+		page.Cut("Very long lines are cut at the mark …; analyze_logs shows the part around a match.")
+	}
+	if len(shown) == len(g.lines) && !g.hasMore {
+		return
+	}
+	mark, direction := bookmark{FromByte: g.origin, StartLine: shown[len(shown)-1].number + 1}, "later"
+	if g.isTail() {
+		mark, direction = bookmark{FromByte: g.origin, EndLine: shown[0].number - 1}, "earlier"
+	}
+	page.NextCursor = answer.Cursor(mark)
+	if len(shown) < g.Lines || !g.isTail() {
+		page.Cut("%d lines are shown; pass next_cursor for %s ones.", len(shown), direction)
+	}
+}
+
+func blocksOf(lines []pageLine) []Block {
+	blocks := []Block{}
+	for i, l := range lines {
+		if i == 0 || l.entry.Line != lines[i-1].entry.Line {
+			blocks = append(blocks, Block{Timestamp: optional(l.entry.Time)})
+		}
+		last := &blocks[len(blocks)-1]
+		last.Lines = append(last.Lines, strconv.Itoa(l.number)+":"+l.text)
+	}
+	return blocks
+}
