@@ -81,6 +81,14 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := kinds.AddToScheme(scheme); err != nil {
 		return err
 	}
+	live, err := client.New(config, client.Options{Scheme: scheme})
+	if err != nil {
+		return err
+	}
+	var closed []string
+	if options.Watched, closed, err = splitByAccess(ctx, live, options.Watched); err != nil {
+		return err
+	}
 	mgr, err := manager.New(config, manager.Options{
 		Scheme:                        scheme,
 		Cache:                         cacheOptions(options),
@@ -97,8 +105,9 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 	if err := errors.Join(
 		addServing(mgr, options),
 		addReadiness(mgr, options),
+		mgr.Add(exitWhenOpened(live, closed)),
 		mgr.AddHealthzCheck("running", healthz.Ping),
-		mgr.AddReadyzCheck("serving", hasServed(mgr.GetAPIReader(), options.Namespace)),
+		mgr.AddReadyzCheck("serving", hasServed(live, options.Namespace)),
 	); err != nil {
 		return err
 	}

@@ -40,6 +40,18 @@ func TestOperator(t *testing.T) {
 		}
 	})
 	t.Run("nothing is written at rest", r.requireRest)
+	t.Run("a lost namespace stops no other", func(t *testing.T) { r.testLostNamespace(t, r.watched[4], r.watched[3]) })
+}
+
+func (r *release) testLostNamespace(t *testing.T, lost, kept string) {
+	r.operator.Stop()
+	r.must(t, "", "-n", lost, "delete", "rolebinding/triage-mcp-operator")
+	r.startOperator(t)
+	r.apply(t, kept, target("app", "absent", ""))
+	r.awaitReady(t, kept, v1alpha1.KindTriageTarget, "app", catalog.ReasonSecretNotFound)
+
+	r.must(t, "", "-n", lost, "create", "rolebinding", "triage-mcp-operator", "--clusterrole=triage-mcp-operator", "--serviceaccount", r.own+":triage-mcp-operator")
+	eventually(t, func(c *assert.CollectT) { assert.Contains(c, r.operator.Log(), "restarting to watch ["+lost) })
 }
 
 func (r *release) testOwnNamespace(t *testing.T) {

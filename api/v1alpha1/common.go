@@ -10,7 +10,7 @@ const (
 	ConditionReachable = "Reachable"
 )
 
-// RetryAnnotation, when its value changes, lets a rejected password or a failed mount be tried once more.
+// RetryAnnotation lets a rejected password or a failed mount be tried once more, each time its value changes.
 const RetryAnnotation = "triagemcp.dev/retry"
 
 // SecretRef names a Secret in the resource's own namespace.

@@ -52,7 +52,7 @@ func SetDeployment(deployment *appsv1.Deployment, settings Settings, volumes Vol
 			Type:          appsv1.RollingUpdateDeploymentStrategyType,
 			RollingUpdate: &appsv1.RollingUpdateDeployment{MaxUnavailable: &unavailable, MaxSurge: new(intstr.FromInt32(1))},
 		},
-		RevisionHistoryLimit:    new(int32(2)),
+		RevisionHistoryLimit:    new(int32(5)),
 		ProgressDeadlineSeconds: new(int32(600)),
 		Template: corev1.PodTemplateSpec{
 			ObjectMeta: metav1.ObjectMeta{Labels: podLabels, Annotations: annotations},

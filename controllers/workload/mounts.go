@@ -1,7 +1,6 @@
 package workload
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -20,11 +19,11 @@ import (
 // A bound claim can still fail to mount. Left in the pod template it would hold
 // up every later rollout, so it is taken out, and tried again now and then.
 const (
-	// warnedPatience is how long a pod may wait for a volume that the kubelet complains of.
-	warnedPatience = 20 * time.Second
-	// silentPatience is how long it may wait when nothing names a volume, as with a hung NFS server.
-	silentPatience = 3 * time.Minute
-	mountRetry     = 10 * time.Minute
+	// shortPatience is how long a pod may wait for a new volume that the kubelet fails to mount.
+	shortPatience = 20 * time.Second
+	// longPatience is how long it may wait otherwise, as for a hung NFS server, of which nothing warns.
+	longPatience = 3 * time.Minute
+	mountRetry   = 10 * time.Minute
 
 	memoryAnnotation = "triagemcp.dev/volumes"
 )
@@ -106,27 +105,36 @@ func (s Storage) Failures(warnings map[types.UID][]corev1.Event, now time.Time) 
 
 // blame returns, by claim, why it is held to keep a pod waiting.
 func (s Storage) blame(pod *corev1.Pod, warnings []corev1.Event, waited time.Duration) map[string]string {
-	blamed := map[string]string{}
-	var lastWarning string
-	for _, warning := range warnings {
-		lastWarning = warning.Message
-		for _, claim := range claimsOf(pod) {
-			// Attaching a cloud disk often fails for a minute and then works; mounting seldom does.
-			overdue := waited >= silentPatience || waited >= warnedPatience && warning.Reason == "FailedMount"
+	named, suspected := map[string]string{}, map[string]string{}
+	for _, claim := range claimsOf(pod) {
+		isNew := !s.mountedSince(claim, time.Time{})
+		for _, warning := range warnings {
+			// Attaching a cloud disk often fails for a minute and then works, and a claim that has worked gets as long.
+			overdue := waited >= longPatience || waited >= shortPatience && isNew && warning.Reason == "FailedMount"
 			if bound := s.Claims[claim]; overdue && bound != nil && strings.Contains(warning.Message, strconv.Quote(bound.Spec.VolumeName)) {
-				blamed[claim] = warning.Message
+				named[claim] = warning.Message
 			}
 		}
-	}
-	if len(blamed) > 0 || waited < silentPatience {
-		return blamed
-	}
-	for _, claim := range claimsOf(pod) {
-		if !s.mountedSince(claim, time.Time{}) {
-			blamed[claim] = cmp.Or(lastWarning, "the pod waited for its volumes, and the kubelet gave no reason")
+		if message, possible := volumesMayExplain(pod, warnings); possible && isNew && waited >= longPatience {
+			suspected[claim] = message
 		}
 	}
-	return blamed
+	if len(named) > 0 {
+		return named
+	}
+	return suspected
+}
+
+// volumesMayExplain is false when a pod waits for something else, such as room on a node or its network.
+func volumesMayExplain(pod *corev1.Pod, warnings []corev1.Event) (message string, possible bool) {
+	for _, condition := range pod.Status.Conditions {
+		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
+			message := strings.ToLower(condition.Message)
+			return condition.Message, strings.Contains(message, "volume") || strings.Contains(message, "affinity")
+		}
+	}
+	otherCause := slices.ContainsFunc(warnings, func(warning corev1.Event) bool { return warning.Reason != "FailedScheduling" })
+	return "the pod waited for its volumes, and the kubelet gave no reason", !otherCause
 }
 
 func (s Storage) mountedSince(claim string, since time.Time) bool {

@@ -39,8 +39,9 @@ func collector(node string, phase corev1.PodPhase, claims ...string) *corev1.Pod
 	}
 }
 
-func server(node string, phase corev1.PodPhase, created time.Time, claims ...string) *corev1.Pod {
-	pod := collector(node, phase, claims...)
+// server is a serving pod on the node n1.
+func server(phase corev1.PodPhase, created time.Time, claims ...string) *corev1.Pod {
+	pod := collector("n1", phase, claims...)
 	pod.ObjectMeta = metav1.ObjectMeta{UID: types.UID(phase), Labels: Labels(), CreationTimestamp: metav1.NewTime(created)}
 	return pod
 }
@@ -72,7 +73,7 @@ func TestOnlyUsableClaimsAreMounted(t *testing.T) {
 }
 
 func TestReadWriteOnceKeepsThePodsOnItsNode(t *testing.T) {
-	ours := server("n1", corev1.PodRunning, start, "a")
+	ours := server(corev1.PodRunning, start, "a")
 	for name, c := range map[string]struct {
 		pods             []*corev1.Pod
 		remembered, node string
@@ -113,7 +114,7 @@ func TestTheOlderRootWinsTheNode(t *testing.T) {
 
 func TestAClaimThatCannotMountIsLeftOutAndRetried(t *testing.T) {
 	s := storage(corev1.ReadWriteMany, "bad", "good")
-	s.Pods = []*corev1.Pod{server("n1", corev1.PodPending, start, "bad", "good")}
+	s.Pods = []*corev1.Pod{server(corev1.PodPending, start, "bad", "good")}
 	warnings := map[types.UID][]corev1.Event{s.Pods[0].UID: {{Reason: "FailedMount", Message: `MountVolume.SetUp failed for volume "pv-bad" : no route`}}}
 	planAfter := func(elapsed time.Duration) Volumes {
 		var deployment appsv1.Deployment
@@ -132,7 +133,7 @@ func TestAClaimThatCannotMountIsLeftOutAndRetried(t *testing.T) {
 	assert.Equal(t, []string{"bad", "good"}, plan.Claims)
 	assert.Equal(t, map[string]string{"bad": ReasonMountFailed}, reasons(plan), "it is not Ready until the retry has worked")
 
-	s.Pods = []*corev1.Pod{server("n1", corev1.PodPending, start.Add(2*mountRetry), "bad", "good")}
+	s.Pods = []*corev1.Pod{server(corev1.PodPending, start.Add(2*mountRetry), "bad", "good")}
 	assert.Equal(t, []string{"good"}, planAfter(2*mountRetry+time.Minute).Claims)
 
 	s.Pods = nil
@@ -141,23 +142,38 @@ func TestAClaimThatCannotMountIsLeftOutAndRetried(t *testing.T) {
 	assert.Empty(t, asked.Failures(nil, start))
 	asked.Roots[0].Annotations = nil
 
-	s.Pods = []*corev1.Pod{server("n1", corev1.PodRunning, start.Add(4*mountRetry), "bad", "good")}
+	s.Pods = []*corev1.Pod{server(corev1.PodRunning, start.Add(4*mountRetry), "bad", "good")}
 	assert.Empty(t, planAfter(4*mountRetry).Problems)
 }
 
 func TestASilentHangBlamesNewClaimsAndRetriesThemSingly(t *testing.T) {
 	s := storage(corev1.ReadWriteMany, "new1", "new2", "old")
-	s.Pods = []*corev1.Pod{server("n1", corev1.PodRunning, start, "old"), server("n1", corev1.PodPending, start, "new1", "new2", "old")}
+	s.Pods = []*corev1.Pod{server(corev1.PodRunning, start, "old"), server(corev1.PodPending, start, "new1", "new2", "old")}
 	assert.Empty(t, s.Failures(nil, start.Add(time.Minute)))
-	now := start.Add(silentPatience)
+	now := start.Add(longPatience)
 	s.Memory.Failures = s.Failures(nil, now)
 	assert.Equal(t, []string{"old"}, s.Plan(now).Claims)
 	assert.Equal(t, []string{"new1", "old"}, s.Plan(now.Add(2*mountRetry)).Claims)
 }
 
-func TestAPodThatWaitsForItsImageBlamesNoClaim(t *testing.T) {
-	s := storage(corev1.ReadWriteMany, "a")
-	s.Pods = []*corev1.Pod{server("n1", corev1.PodPending, start, "a")}
-	s.Pods[0].Status.Conditions = []corev1.PodCondition{{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue}}
-	assert.Empty(t, s.Failures(nil, start.Add(time.Hour)))
+func TestAPodThatWaitsForSomethingElseBlamesNoClaim(t *testing.T) {
+	unschedulable := func(message string) corev1.PodCondition {
+		return corev1.PodCondition{Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Message: message}
+	}
+	for name, c := range map[string]struct {
+		condition corev1.PodCondition
+		warnings  []corev1.Event
+		blamed    int
+	}{
+		"its image":           {condition: corev1.PodCondition{Type: corev1.PodReadyToStartContainers, Status: corev1.ConditionTrue}},
+		"room":                {condition: unschedulable("3 Insufficient cpu")},
+		"its network":         {warnings: []corev1.Event{{Reason: "FailedCreatePodSandBox"}}},
+		"its certificate":     {warnings: []corev1.Event{{Reason: "FailedMount", Message: `MountVolume.SetUp failed for volume "tls"`}}},
+		"but a volume's zone": {condition: unschedulable("3 node(s) had volume node affinity conflict"), blamed: 1},
+	} {
+		s := storage(corev1.ReadWriteMany, "a")
+		s.Pods = []*corev1.Pod{server(corev1.PodPending, start, "a")}
+		s.Pods[0].Status.Conditions = []corev1.PodCondition{c.condition}
+		assert.Len(t, s.Failures(map[types.UID][]corev1.Event{s.Pods[0].UID: c.warnings}, start.Add(time.Hour)), c.blamed, name)
+	}
 }

@@ -1,5 +1,6 @@
+{{/* toJson keeps a long numeric tag from being printed as 1.2e+06. */}}
 {{- define "triage-mcp.image" -}}
-{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion }}
+{{ .Values.image.repository }}:{{ .Values.image.tag | default .Chart.AppVersion | toJson | trimAll "\"" }}
 {{- end }}
 
 {{/* Every watched namespace, joined by commas. */}}
