@@ -1,7 +1,10 @@
 package logtemplate
 
 import (
+	"cmp"
 	"hash/maphash"
+	"iter"
+	"maps"
 	"strings"
 )
 
@@ -18,30 +21,34 @@ const (
 // with several values there (user names, paths), share a template. The result does
 // not depend on the order of the shapes.
 func Merge(shapes []string) []string {
-	templates := make([]string, len(shapes))
-	for i, shape := range shapes {
-		templates[i] = maskHashes(shape)
+	templateOf := map[string]string{}
+	for _, shape := range shapes {
+		if _, known := templateOf[shape]; !known {
+			templateOf[shape] = maskHashes(shape)
+		}
 	}
 	for range maxRounds {
-		merged := mergeOnce(templates)
+		merged := mergeOnce(maps.Values(templateOf))
 		if len(merged) == 0 {
 			break
 		}
-		for i, template := range templates {
-			if wider, ok := merged[template]; ok {
-				templates[i] = wider
-			}
+		for shape, template := range templateOf {
+			templateOf[shape] = cmp.Or(merged[template], template)
 		}
+	}
+	templates := make([]string, len(shapes))
+	for i, shape := range shapes {
+		templates[i] = templateOf[shape]
 	}
 	return templates
 }
 
 // mergeOnce maps templates to ones with another wildcard.
-func mergeOnce(templates []string) map[string]string {
+func mergeOnce(templates iter.Seq[string]) map[string]string {
 	seed := maphash.MakeSeed()
-	distinct := make(map[string]bool, len(templates))
+	distinct := map[string]bool{}
 	variants := map[uint64]int{}
-	for _, template := range templates {
+	for template := range templates {
 		if !distinct[template] {
 			distinct[template] = true
 			eachGap(seed, template, func(gap uint64, _, _ int) { variants[gap]++ })
@@ -67,7 +74,7 @@ func eachGap(seed maphash.Seed, template string, visit func(gap uint64, start, e
 	}
 	for start := 0; start < len(template); {
 		end := len(template)
-		if length := strings.IndexAny(template[start:], " =\"',;()[]"); length >= 0 {
+		if length := strings.IndexAny(template[start:], " =\"',;()[]/"); length >= 0 {
 			end = start + length
 		}
 		if word := strings.TrimRight(template[start:end], ":."); word != "" && !isTelling(word) {
@@ -85,7 +92,7 @@ func isTelling(word string) bool {
 		return true
 	}
 	word = strings.ToLower(word)
-	for _, stem := range []string{"fail", "error", "exception", "refused", "denied", "timeout", "fatal", "panic", "kill", "crash", "corrupt", "unreachable", "exhausted"} {
+	for _, stem := range []string{serverError, "fail", "error", "exception", "refused", "denied", "timeout", "fatal", "panic", "kill", "crash", "corrupt", "unreachable", "exhausted"} {
 		if strings.Contains(word, stem) {
 			return true
 		}

@@ -47,6 +47,8 @@ func AppendShape(shape, message []byte) []byte {
 		switch word := message[start:end]; {
 		case word[0] >= 'A' && word[0] <= 'Z' && isMessageID(word):
 			continue
+		case len(word) == 3 && word[0] == '5' && isStatus(message[:start]):
+			shape = append(append(shape, message[copied:start]...), serverError...)
 		case word[0]|word[len(word)-1] >= utf8.RuneSelf:
 			shape = appendUnspaced(append(shape, message[copied:start]...), word)
 		case copied == 0 || start != copied+1 || !isJoiner(message[copied]):
@@ -95,6 +97,18 @@ func firstLine(message []byte) []byte {
 		return message[:end]
 	}
 	return message
+}
+
+// serverError stands for an HTTP status of 500 or more. In an access log it is all that
+// tells a failure from a success.
+const serverError = "5xx"
+
+// isStatus reports whether an HTTP status comes after this text.
+func isStatus(before []byte) bool {
+	label := bytes.TrimRight(before, ` =:"`)
+	lastWord := label[bytes.LastIndexByte(label, ' ')+1:]
+	return bytes.HasPrefix(lastWord, []byte("HTTP")) || bytes.HasSuffix(label, []byte("tatus")) || bytes.HasSuffix(label, []byte("code")) ||
+		bytes.HasPrefix(lastWord, []byte("/")) && len(label) == len(before)-1
 }
 
 // isJoiner reports whether two variables around c are one, as in 10:15:00 or 10.0.0.1:80.

@@ -16,6 +16,7 @@ func TestShape(t *testing.T) {
 		"J2CA0045E: no connection in 30 s\n\tat a.B(B.java:1)": "J2CA0045E: no connection in <*> s",
 		"ORA-00942: order ORD12345 missing":                    "ORA-00942: order <*> missing",
 		"接続が30秒で切れました":                                         "接続が<*>秒で切れました",
+		`"GET /a HTTP/1.1" 503 512 status=500`:                 `"GET /a HTTP/<*>" 5xx <*> status=5xx`,
 		"":                                                     "",
 	} {
 		assert.Equal(t, want, Shape(message))

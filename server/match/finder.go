@@ -151,15 +151,15 @@ func (n *needle) index(text []byte, from int) int {
 		if from += skipped; places == 0 {
 			break
 		}
-		for ; places != 0; places &= places - 1 {
+		first := len(text)
+		for ; places != 0; places &= places - 1 { // They are not in the order of the text.
 			bit := bits.TrailingZeros64(places)
-			if at := from + bit>>3 + 8*(bit&7); n.isAt(text[at:]) {
-				// Places are not in the order of the text.
-				for !n.isAt(text[from:]) {
-					from++
-				}
-				return from
+			if at := from + bit>>3 + 8*(bit&7); at < first && n.isAt(text[at:]) {
+				first = at
 			}
+		}
+		if first < len(text) {
+			return first
 		}
 		from += stride
 	}
@@ -182,20 +182,25 @@ const (
 func (n *needle) pairs(first, second []byte) (skipped int, places uint64) {
 	mask1, value1 := lowBits*uint64(n.mask[n.first]), lowBits*uint64(n.value[n.first])
 	mask2, value2 := lowBits*uint64(n.mask[n.second]), lowBits*uint64(n.value[n.second])
-	zeros := func(a, b []byte) uint64 {
-		differences := (binary.LittleEndian.Uint64(a) | mask1 ^ value1) | (binary.LittleEndian.Uint64(b) | mask2 ^ value2)
+	// A word has a zero byte where both are present. Subtracting one sets that byte's high bit.
+	zeros := func(a, b uint64) uint64 {
+		differences := (a | mask1 ^ value1) | (b | mask2 ^ value2)
 		return (differences - lowBits) &^ differences
 	}
 	second = second[:len(first)]
-	for ; skipped+stride <= len(first); skipped += stride {
-		a, b := (*[stride]byte)(first[skipped:skipped+stride]), (*[stride]byte)(second[skipped:skipped+stride])
-		w0, w1, w2, w3 := zeros(a[:], b[:]), zeros(a[8:], b[8:]), zeros(a[16:], b[16:]), zeros(a[24:], b[24:])
-		if (w0|w1|w2|w3)&highBits != 0 {
-			return skipped, w0&highBits>>7 | w1&highBits>>6 | w2&highBits>>5 | w3&highBits>>4
+	for ; skipped <= len(first)-stride; skipped += stride {
+		a, b := first[skipped:skipped+stride:skipped+stride], second[skipped:skipped+stride:skipped+stride]
+		if (zeros(word(a), word(b))|zeros(word(a[8:]), word(b[8:]))|zeros(word(a[16:]), word(b[16:]))|zeros(word(a[24:]), word(b[24:])))&highBits != 0 {
+			for w := range stride / 8 {
+				places |= zeros(word(a[8*w:]), word(b[8*w:])) & highBits >> (7 - w)
+			}
+			break
 		}
 	}
-	return skipped, 0
+	return skipped, places
 }
+
+func word(text []byte) uint64 { return binary.LittleEndian.Uint64(text) }
 
 func (n *needle) isAt(text []byte) bool {
 	text, mask := text[:len(n.value)], n.mask[:len(n.value)]

@@ -166,3 +166,29 @@ func TestExtremeWindows(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, 3, folded.Total)
 }
+
+func TestHistorySparesTheNextProcessOldFiles(t *testing.T) {
+	logs, state, old := t.TempDir(), t.TempDir(), time.Now().Add(-72*time.Hour)
+	write := func(name string, stamp time.Time) {
+		path := filepath.Join(logs, name)
+		require.NoError(t, os.WriteFile(path, logtree.Gzip([]byte(stamp.UTC().Format(time.RFC3339)+" h app p INFO x\n")), 0o644))
+		require.NoError(t, os.Chtimes(path, old, old))
+		time.Sleep(60 * time.Millisecond)
+	}
+	check := func(total int, blocksRead int64) {
+		t.Helper()
+		cache := NewCache(DefaultCacheBytes)
+		cache.RememberIn(state)
+		root, _ := newRoot(cache, Config{Path: logs})
+		found, err := Roots{root}.Search(context.Background(), Filter{Window: timearg.Window{From: time.Now().Add(-time.Hour)}}, Page{})
+		require.NoError(t, err)
+		assert.Equal(t, total, found.Total)
+		assert.Equal(t, blocksRead, cache.Stats().BlocksRead)
+	}
+	write("old.log.gz", old)
+	write("ahead.log.gz", time.Now())
+	check(1, 2)
+	check(1, 1)
+	write("old.log.gz", time.Now())
+	check(2, 2)
+}

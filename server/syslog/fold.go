@@ -1,13 +1,12 @@
 package syslog
 
 import (
-	"encoding/binary"
+	"cmp"
 	"maps"
 	"slices"
 
 	"github.com/triage-mcp/triage-mcp/server/logtemplate"
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
-	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 const (
@@ -18,9 +17,9 @@ const (
 
 // group is the lines of one source and severity that have one shape.
 type group struct {
-	source      int
-	severity    logline.Severity
-	shape       string
+	source int
+	// key is the severity, as a byte, and then the shape.
+	key         string
 	now, before sightings
 	// sample is the last line.
 	sample Entry
@@ -33,6 +32,8 @@ type sightings struct {
 
 func (s *sightings) add(other sightings) { s.Times, s.count = s.With(other.Times), s.count+other.count }
 
+func (g *group) shape() string { return g.key[1:] }
+
 func (g *group) seen() sightings {
 	if g.now.count > 0 {
 		return g.now
@@ -40,14 +41,13 @@ func (g *group) seen() sightings {
 	return g.before
 }
 
-func appendGroupKey(key []byte, source int, severity logline.Severity) []byte {
-	return append(binary.LittleEndian.AppendUint32(key, uint32(source)), byte(severity))
-}
-
 // table is one worker's groups.
 type table struct {
-	groups map[string]*group
-	key    []byte
+	// bySource keeps each source's groups apart, by severity and shape, so that the few
+	// that a file's lines belong to stay in the processor's cache.
+	bySource []map[string]*group
+	size     int
+	key      []byte
 	// full says that merging shapes no longer makes room. Dropped counts the lines lost to that.
 	full    bool
 	dropped int
@@ -59,10 +59,10 @@ type folder struct {
 	tables []*table
 }
 
-func newFolder(w comparison) *folder {
+func newFolder(w comparison, sources int) *folder {
 	f := &folder{comparison: w}
 	for range maxWorkers() {
-		f.tables = append(f.tables, &table{groups: map[string]*group{}})
+		f.tables = append(f.tables, &table{bySource: make([]map[string]*group, sources)})
 	}
 	return f
 }
@@ -73,60 +73,82 @@ func (f *folder) take(worker int, from *file, lines []line) {
 	t, most := f.tables[worker], maxGroups/len(f.tables)
 	for i := len(lines) - 1; i >= 0; i-- { // Last first, so that samples are seldom replaced.
 		l := &lines[i]
-		prefix := appendGroupKey(t.key[:0], from.source.number, l.Severity)
-		t.key = logtemplate.AppendShape(prefix, l.Message)
-		g := t.groups[string(t.key)]
+		t.key = logtemplate.AppendShape(append(t.key[:0], byte(l.Severity)), l.Message)
+		g := t.bySource[from.source.number][string(t.key)]
+		if g == nil && t.size >= most {
+			t.dropped++
+			continue
+		}
 		if g == nil {
-			if len(t.groups) >= most {
-				t.dropped++
-				continue
-			}
-			key := string(t.key)
-			g = &group{source: from.source.number, severity: l.Severity, shape: key[len(prefix):], now: sightings{Times: block.Never}, before: sightings{Times: block.Never}}
-			t.groups[key] = g
+			g = &group{source: from.source.number, key: string(t.key), now: sightings{Times: block.Never}, before: sightings{Times: block.Never}}
+			t.put(g)
 		}
-		if last := max(g.now.Last, g.before.Last); l.Time > last || l.Time == last && compareEntries(Entry{Time: g.sample.Time, rank: from.rank, offset: l.offset}, g.sample) > 0 {
-			g.sample = newEntry(from, l, nil, sampleSize)
+		g.add(from, l, l.Time >= f.start)
+		if t.size >= most && !t.full {
+			t.mergeShapes(t.groups())
+			t.full = t.size > most*3/4
 		}
-		if one := (sightings{block.Times{First: l.Time, Last: l.Time}, 1}); l.Time >= f.start {
-			g.now.add(one)
-		} else {
-			g.before.add(one)
+	}
+}
+
+func (g *group) add(from *file, l *line, inWindow bool) {
+	last := max(g.now.Last, g.before.Last)
+	if l.Time > last || l.Time == last && cmp.Or(from.rank-g.sample.rank, cmp.Compare(l.offset, g.sample.offset)) > 0 {
+		g.sample = newEntry(from, l, nil, sampleSize)
+	}
+	if one := (sightings{block.Times{First: l.Time, Last: l.Time}, 1}); inWindow {
+		g.now.add(one)
+	} else {
+		g.before.add(one)
+	}
+}
+
+// put adds a group, or its counts to the one that has its key.
+func (t *table) put(g *group) {
+	if t.bySource[g.source] == nil {
+		t.bySource[g.source] = map[string]*group{}
+	}
+	into := t.bySource[g.source][g.key]
+	if into == nil {
+		t.bySource[g.source][g.key] = g
+		t.size++
+		return
+	}
+	into.now.add(g.now)
+	into.before.add(g.before)
+	if compareEntries(g.sample, into.sample) > 0 {
+		into.sample = g.sample
+	}
+}
+
+func (t *table) groups() (all []*group) {
+	for _, groups := range t.bySource {
+		all = slices.AppendSeq(all, maps.Values(groups))
+	}
+	return all
+}
+
+// mergeShapes replaces the table's groups with these, joined by template.
+func (t *table) mergeShapes(groups []*group) {
+	shapes := make([]string, len(groups))
+	for i, g := range groups {
+		shapes[i] = g.shape()
+	}
+	clear(t.bySource)
+	t.size = 0
+	for i, template := range logtemplate.Merge(shapes) {
+		if g := groups[i]; template != g.shape() {
+			g.key = g.key[:1] + template
 		}
-		if len(t.groups) >= most && !t.full {
-			t.groups = mergeGroups(slices.Collect(maps.Values(t.groups)))
-			t.full = len(t.groups) > most*3/4
-		}
+		t.put(groups[i])
 	}
 }
 
 // groups returns every worker's groups, joined by template.
 func (f *folder) groups() (all []*group, dropped int) {
 	for _, t := range f.tables {
-		all, dropped = slices.AppendSeq(all, maps.Values(t.groups)), dropped+t.dropped
+		all, dropped = append(all, t.groups()...), dropped+t.dropped
 	}
-	return slices.Collect(maps.Values(mergeGroups(all))), dropped
-}
-
-func mergeGroups(groups []*group) map[string]*group {
-	shapes := make([]string, len(groups))
-	for i, g := range groups {
-		shapes[i] = g.shape
-	}
-	merged := map[string]*group{}
-	for i, template := range logtemplate.Merge(shapes) {
-		g := groups[i]
-		key := string(appendGroupKey(nil, g.source, g.severity)) + template
-		into := merged[key]
-		if into == nil {
-			g.shape, merged[key] = template, g
-			continue
-		}
-		into.now.add(g.now)
-		into.before.add(g.before)
-		if compareEntries(g.sample, into.sample) > 0 {
-			into.sample = g.sample
-		}
-	}
-	return merged
+	f.tables[0].mergeShapes(all)
+	return f.tables[0].groups(), dropped
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
-	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 // Status says how a pattern's rate compares with the earlier window's.
@@ -72,7 +71,7 @@ func (roots Roots) Patterns(ctx context.Context, q PatternsQuery) (*Patterns, er
 	}
 	return query(ctx, roots, selection{globs: q.Sources}, func(s *scope) (*Patterns, error) {
 		c := r.criteria
-		folded := newFolder(s.compare(ctx, &c, q.Baseline, time.Hour))
+		folded := newFolder(s.compare(ctx, &c, q.Baseline, time.Hour), len(s.sources))
 		(&scan{scope: s, criteria: c, sink: folded, needsText: true}).run(ctx, s.files)
 		groups, dropped := folded.groups()
 		if dropped > 0 {
@@ -106,9 +105,8 @@ func (w comparison) judge(s *scope, groups []*group) (patterns []*Pattern) {
 		}
 	}
 	type kind struct {
-		template string
-		severity logline.Severity
-		status   Status
+		key    string
+		status Status
 	}
 	byKind := map[kind]*Pattern{}
 	slices.SortFunc(groups, func(a, b *group) int {
@@ -119,9 +117,9 @@ func (w comparison) judge(s *scope, groups []*group) (patterns []*Pattern) {
 		if g.now.count == 0 && status != StatusQuiet {
 			continue
 		}
-		seen, key := g.seen(), kind{g.shape, g.severity, status}
+		seen, key := g.seen(), kind{g.key, status}
 		if byKind[key] == nil {
-			byKind[key] = &Pattern{Template: strings.ToValidUTF8(g.shape, ""), Status: status, First: moment(seen.First)}
+			byKind[key] = &Pattern{Template: strings.ToValidUTF8(g.shape(), ""), Status: status, First: moment(seen.First)}
 			patterns = append(patterns, byKind[key])
 		}
 		byKind[key].add(g, s.sources[g.source].label())

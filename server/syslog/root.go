@@ -6,8 +6,12 @@
 package syslog
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"os"
+	"runtime/debug"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -24,9 +28,11 @@ const (
 
 // Cache holds summaries of every root's files, under one memory budget.
 type Cache struct {
-	blocks *block.Cache
-	budget int64
-	roots  atomic.Uint64
+	blocks           *block.Cache
+	budget           int64
+	roots            atomic.Uint64
+	historyDirectory string
+	gcPercent        atomic.Int64
 	// The background work waits while queries run, and a moment after.
 	running, finished, lastActive atomic.Int64
 	blocksRead, blocksSkipped     atomic.Int64
@@ -50,6 +56,17 @@ func (c *Cache) Stats() CacheStats {
 	return CacheStats{Bytes: bytes, Budget: c.budget, Files: files, BlocksRead: c.blocksRead.Load(), BlocksSkipped: c.blocksSkipped.Load()}
 }
 
+// paceCollector keeps the cache from costing twice its size. Go lets garbage grow in
+// proportion to the live heap, but the cache makes none, and has little to trace.
+func (c *Cache) paceCollector() {
+	const otherHeap, step = 32 << 20, 10
+	cached, _ := c.blocks.Usage()
+	percent := max(step, (100*otherHeap/(otherHeap+cached)+step/2)/step*step)
+	if before := c.gcPercent.Swap(percent); percent != cmp.Or(before, 100) && os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(int(percent))
+	}
+}
+
 // Config describes one tree.
 type Config struct {
 	Name string
@@ -71,6 +88,8 @@ type Root struct {
 	id      uint64
 	zone    *time.Location
 	zoneErr error
+	// history returns nil unless the cache has a directory for it.
+	history func() *history
 	stop    context.CancelFunc
 }
 
@@ -87,6 +106,7 @@ func New(cache *Cache, config Config) *Root {
 func newRoot(cache *Cache, config Config) (*Root, context.Context) {
 	ctx, stop := context.WithCancel(context.Background())
 	r := &Root{config: config, cache: cache, id: cache.roots.Add(1), stop: stop}
+	r.history = sync.OnceValue(func() *history { return loadHistory(cache.historyDirectory, config) })
 	if config.TimeZone != "" {
 		r.zone, r.zoneErr = time.LoadLocation(config.TimeZone)
 	}

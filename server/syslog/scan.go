@@ -66,6 +66,8 @@ type reading struct {
 	// recent says that the file was written in or after the window. What cannot be
 	// dated in an older one is taken to be outside it.
 	recent bool
+	// history, if set, is to learn the range of the file's times.
+	history *history
 
 	prepare sync.Once
 	index   *block.Index
@@ -83,6 +85,7 @@ type findings struct {
 	err              error
 	damaged, clipped bool
 	unfinished       bool
+	times            block.Times
 	// unparsed counts the lines without a stamp: with a pattern, those that match it.
 	unparsed     int
 	sample       string
@@ -113,6 +116,11 @@ func (s *scan) run(ctx context.Context, files []file) {
 		})
 	}
 	workers.Wait()
+	for _, root := range s.roots {
+		if known := root.history(); known != nil {
+			known.save()
+		}
+	}
 	s.report(readings)
 }
 
@@ -135,7 +143,13 @@ func (s *scan) plan(files []file) (readings []*reading, tasks []task) {
 		if f.Size == 0 || index != nil && index.Whole && index.Damage == nil && !index.Overlaps(s.times) && (!recent || !index.Unparsed && !index.Clipped) {
 			continue
 		}
-		readings = append(readings, &reading{file: f, origin: f.Origin(f.source.root.zone), recent: recent, index: index})
+		r := &reading{file: f, recent: recent, index: index}
+		if !recent && !s.background {
+			r.history, r.times = f.source.root.history(), block.Never
+		}
+		if r.history == nil || !r.history.rulesOut(f.File, s.times) {
+			r.origin, readings = f.Origin(f.source.root.zone), append(readings, r)
+		}
 	}
 	slices.SortFunc(readings, func(a, b *reading) int { return cmp.Or(cmp.Compare(b.Modified, a.Modified), b.rank-a.rank) })
 	for _, r := range readings {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -109,19 +108,19 @@ type tally struct {
 	least logline.Severity
 	// Buckets are step long, and start at round times from origin.
 	origin, step int64
-	mu           sync.Mutex
-	sources      []SourceStats
-	histogram    []Counts
-	bySeverity   [logline.Severities]int
+	sources      []sourceTally
+}
+
+type sourceTally struct {
+	mu         sync.Mutex
+	previous   Counts
+	histogram  [maxBuckets + 1]Counts
+	bySeverity [logline.Severities]int
 }
 
 func newTally(w comparison, least logline.Severity, sources int) *tally {
-	t := &tally{comparison: w, least: least, step: roundStep(w.end - w.start), sources: make([]SourceStats, sources)}
+	t := &tally{comparison: w, least: least, step: roundStep(w.end - w.start), sources: make([]sourceTally, sources)}
 	t.origin = nanos(moment(w.start).Truncate(time.Duration(t.step)))
-	t.histogram = make([]Counts, t.bucket(w.end)+1)
-	for i := range t.sources {
-		t.sources[i].ErrorHistogram = make([]int, len(t.histogram))
-	}
 	return t
 }
 
@@ -150,60 +149,71 @@ func (c *Counts) add(severity logline.Severity, count int) {
 	}
 }
 
-func (t *tally) add(source *SourceStats, bucket int, severity logline.Severity, count int) {
+func (c *Counts) merge(other Counts) { c.Lines, c.Errors = c.Lines+other.Lines, c.Errors+other.Errors }
+
+func (s *sourceTally) add(bucket int, severity logline.Severity, count int) {
 	if bucket < 0 {
-		source.Previous.add(severity, count)
+		s.previous.add(severity, count)
 		return
 	}
-	source.add(severity, count)
-	t.histogram[bucket].add(severity, count)
-	if t.bySeverity[severity] += count; severity.IsError() {
-		source.ErrorHistogram[bucket] += count
-	}
+	s.histogram[bucket].add(severity, count)
+	s.bySeverity[severity] += count
 }
 
 func (t *tally) skim(f *file, _ *block.Summary, span *block.Span, _ int) bool {
-	bucket := t.bucket(span.First)
+	source, bucket := &t.sources[f.source.number], t.bucket(span.First)
 	if bucket != t.bucket(span.Last) {
 		return false
 	}
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	source.mu.Lock()
+	defer source.mu.Unlock()
 	for i, count := range span.Lines {
 		if severity := logline.Severity(i); count > 0 && severity.Passes(t.least) {
-			t.add(&t.sources[f.source.number], bucket, severity, int(count))
+			source.add(bucket, severity, int(count))
 		}
 	}
 	return true
 }
 
 func (t *tally) take(_ int, f *file, lines []line) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
+	source := &t.sources[f.source.number]
+	source.mu.Lock()
+	defer source.mu.Unlock()
 	for i := range lines {
-		t.add(&t.sources[f.source.number], t.bucket(lines[i].Time), lines[i].Severity, 1)
+		source.add(t.bucket(lines[i].Time), lines[i].Severity, 1)
 	}
+}
+
+// addSource adds a source's counts to the totals, and returns its own.
+func (r *Stats) addSource(found *source, counted *sourceTally) SourceStats {
+	stats := SourceStats{Root: found.rootName, Source: found.Name, Previous: counted.previous, ErrorHistogram: make([]int, len(r.Histogram))}
+	for i := range r.Histogram {
+		r.Histogram[i].merge(counted.histogram[i])
+		stats.merge(counted.histogram[i])
+		stats.ErrorHistogram[i] = counted.histogram[i].Errors
+	}
+	for severity, count := range counted.bySeverity {
+		if count > 0 {
+			r.BySeverity[logline.Severity(severity).String()] += count
+		}
+	}
+	return stats
 }
 
 func (t *tally) result(s *scope, top int) *Stats {
 	r := &Stats{Sources: []SourceStats{}, Silent: []string{}, BySeverity: map[string]int{}, Coverage: s.Coverage}
-	for i, stats := range t.sources {
-		stats.Root, stats.Source = s.sources[i].rootName, s.sources[i].Name
+	for i := range t.bucket(t.end) + 1 {
+		r.Histogram = append(r.Histogram, Bucket{Time: moment(max(t.start, t.origin+int64(i)*t.step)).Truncate(time.Second)})
+	}
+	for i, found := range s.sources {
+		stats := r.addSource(found, &t.sources[i])
 		if stats.Lines > 0 && stats.Previous.Lines > 0 {
 			stats.ErrorRateChange = new(math.Round(10*(stats.errorRate()-stats.Previous.errorRate())) / 10)
 		}
 		if stats.Lines > 0 {
 			r.Sources, r.Total, r.Errors = append(r.Sources, stats), r.Total+stats.Lines, r.Errors+stats.Errors
 		} else if stats.Previous.Lines > 0 {
-			r.Silent = append(r.Silent, s.sources[i].label())
-		}
-	}
-	for i, counts := range t.histogram {
-		r.Histogram = append(r.Histogram, Bucket{moment(max(t.start, t.origin+int64(i)*t.step)).Truncate(time.Second), counts})
-	}
-	for severity, count := range t.bySeverity {
-		if count > 0 {
-			r.BySeverity[logline.Severity(severity).String()] = count
+			r.Silent = append(r.Silent, found.label())
 		}
 	}
 	r.rank(top)
@@ -232,58 +242,3 @@ func (r *Stats) rank(top int) {
 }
 
 func (c Counts) errorRate() float64 { return 100 * float64(c.Errors) / float64(c.Lines) }
-
-// Text gives the counts as a table.
-func (r *Stats) Text() string {
-	var text strings.Builder
-	text.WriteString(r.heading + "\n")
-	if r.Total > 0 {
-		r.writeTable(&text)
-	}
-	if len(r.Silent) > 0 {
-		fmt.Fprintf(&text, "\nSilent now, but not in the window before: %s\n", answer.Quote(strings.Join(r.Silent, ", "), 2000))
-	}
-	return text.String()
-}
-
-func (r *Stats) writeTable(text *strings.Builder) {
-	fmt.Fprintf(text, "\n%-38s %9s %8s %6s %8s  ERRORS OVER TIME\n", "SOURCE", "LINES", "ERRORS", "RATE", "CHANGE")
-	for _, s := range r.Sources {
-		fmt.Fprintf(text, "%-38s %9d %8d %5.1f%% %8s  %s\n", column(s.Root, s.Source), s.Lines, s.Errors, s.errorRate(), s.change(), sparkline(s.ErrorHistogram))
-	}
-	if r.others > 0 {
-		fmt.Fprintf(text, "... and %d more sources\n", r.others)
-	}
-	levels := slices.SortedFunc(maps.Keys(r.BySeverity), func(a, b string) int { return cmp.Or(r.BySeverity[b]-r.BySeverity[a], strings.Compare(a, b)) })
-	for i, level := range levels {
-		levels[i] = fmt.Sprintf("%s=%d", level, r.BySeverity[level])
-	}
-	fmt.Fprintf(text, "\nBy severity: %s\n", strings.Join(levels, ", "))
-	if len(r.MostErrors) > 0 {
-		var worst []string
-		for _, s := range r.MostErrors {
-			worst = append(worst, fmt.Sprintf("%s (%d, %s)", column(s.Root, s.Source), s.Errors, s.change()))
-		}
-		fmt.Fprintf(text, "\nMost errors: %s\n", strings.Join(worst, ", "))
-	}
-	text.WriteString("\nOver time (lines/errors):\n")
-	for _, bucket := range r.Histogram {
-		fmt.Fprintf(text, "%s %d/%d\n", toSecond(bucket.Time), bucket.Lines, bucket.Errors)
-	}
-}
-
-func (s SourceStats) change() string {
-	if s.ErrorRateChange == nil {
-		return "new"
-	}
-	return fmt.Sprintf("%+.1fpt", *s.ErrorRateChange)
-}
-
-func sparkline(counts []int) string {
-	bars, highest := []rune("·▁▂▃▄▅▆▇█"), max(1, slices.Max(counts))
-	var line []rune
-	for _, count := range counts {
-		line = append(line, bars[(count*(len(bars)-1)+highest-1)/highest])
-	}
-	return string(line)
-}

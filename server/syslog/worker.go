@@ -136,6 +136,10 @@ func (w *worker) finish(r *reading) {
 		index := r.index.With(r.fresh)
 		index.Damage = r.err
 		w.cache().blocks.Store(r.key(), index)
+		w.cache().paceCollector()
+	}
+	if r.history != nil && r.err == nil && !r.unfinished && r.index.IsSettled(w.listed) {
+		r.history.learn(r.File, r.times)
 	}
 	r.index, r.fresh = nil, nil // The cache alone decides what stays in memory.
 }
@@ -186,6 +190,12 @@ func (w *worker) unknownBlock(r *reading, text block.Text) {
 		return
 	}
 	w.read++
+	if r.history != nil {
+		times := w.summariser.Times(text.Data, r.origin)
+		if r.note(func(f *findings) { f.times = f.times.With(times) }); !times.Overlaps(w.times) {
+			return
+		}
+	}
 	if text.Clipped {
 		r.note(func(f *findings) { f.clipped = true })
 	}
@@ -195,8 +205,8 @@ func (w *worker) unknownBlock(r *reading, text block.Text) {
 // summarisedBlock reads only the spans that the summary cannot answer for. Data is
 // the block's text if that is at hand.
 func (w *worker) summarisedBlock(r *reading, n int, summary *block.Summary, data []byte) {
-	if summary.Text.Clipped {
-		r.note(func(f *findings) { f.clipped = true })
+	if summary.Text.Clipped || r.history != nil {
+		r.note(func(f *findings) { f.clipped, f.times = f.clipped || summary.Text.Clipped, f.times.With(summary.Times) })
 	}
 	wanted := w.wantedSpans(r, summary)
 	if len(wanted) == 0 {
@@ -235,7 +245,7 @@ func (w *worker) wholeBlock(r *reading, n int, summary *block.Summary) []byte {
 
 // wantedSpans returns the stretches of a block to read, and accounts for the rest.
 func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
-	if w.background || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
+	if w.background || !summary.Overlaps(w.times) && !summary.Unparsed || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
 		return nil
 	}
 	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)
@@ -246,11 +256,7 @@ func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
 		span := &summary.Spans[i]
 		matches := 0
 		if someHosts && somePrograms && span.Overlaps(w.times) {
-			for severity, count := range span.Lines {
-				if logline.Severity(severity).Passes(w.severity) {
-					matches += int(count)
-				}
-			}
+			matches = span.Count(w.severity)
 		}
 		searchUnparsed := span.Unparsed > 0 && r.recent && w.pattern != nil
 		switch last := len(wanted) - 1; {

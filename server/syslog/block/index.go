@@ -89,9 +89,7 @@ func (x *Index) With(blocks []*Summary) *Index {
 		fuller.summaryBytes += summary.size()
 		fuller.gramBytes += int64(len(summary.Grams))
 		fuller.Clipped = fuller.Clipped || summary.Text.Clipped
-		for _, span := range summary.Spans {
-			fuller.Times, fuller.Unparsed = fuller.Times.With(span.Times), fuller.Unparsed || span.Unparsed > 0
-		}
+		fuller.Times, fuller.Unparsed = fuller.Times.With(summary.Times), fuller.Unparsed || summary.Unparsed
 	}
 	return &fuller
 }

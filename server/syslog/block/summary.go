@@ -50,8 +50,20 @@ type Span struct {
 	Unparsed uint16
 }
 
+// Count returns how many of the span's lines pass the filter "least or worse".
+func (s *Span) Count(least logline.Severity) int {
+	count := int(s.Lines[logline.Unknown])
+	for _, lines := range s.Lines[:least+1] {
+		count += int(lines)
+	}
+	return count
+}
+
 // Summary says enough about a block to skip or count most of it. It never changes.
 type Summary struct {
+	// Times and Unparsed are those of all the spans together.
+	Times
+	Unparsed        bool
 	Spans           []Span
 	Hosts, Programs []string
 	// Grams are those of the redacted messages.
@@ -85,7 +97,7 @@ type Summariser struct {
 func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool) *Summary {
 	data := text.Data
 	text.Data = nil
-	summary := &Summary{Text: text, HasJSON: logline.HasJSON(data), seal: sealOf(data)}
+	summary := &Summary{Times: Never, Text: text, HasJSON: logline.HasJSON(data), seal: sealOf(data)}
 	s.parser.Reset(origin)
 	s.spans = s.spans[:0]
 	var hosts, programs nameSet
@@ -96,7 +108,9 @@ func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool)
 		line, next = logline.Next(data, start)
 		parsed := s.parser.Parse(line, &record)
 		// Histograms have buckets of whole hours, and can count a span that lies within one.
-		if size := start - int(span.Start); size >= spanSize || size >= spanSize/16 && parsed && record.Time/hour != span.Last/hour {
+		// Sparse or disordered lines must not get a span each, though.
+		newHour := parsed && span.Times != Never && record.Time/hour != span.Last/hour && len(s.spans) < 2*start/spanSize+2
+		if newHour || start-int(span.Start) >= spanSize {
 			s.spans, span = append(s.spans, span), Span{Times: Never, Start: uint32(start)}
 		}
 		if span.End = uint32(next); parsed {
@@ -118,11 +132,28 @@ func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool)
 	if len(data) > 0 {
 		s.spans = append(s.spans, span)
 	}
+	for _, span := range s.spans {
+		summary.Times, summary.Unparsed = summary.With(span.Times), summary.Unparsed || span.Unparsed > 0
+	}
 	summary.Spans, summary.Hosts, summary.Programs = slices.Clone(s.spans), hosts.names, programs.names
 	if withGrams {
 		summary.Grams = s.grams.Build(len(data))
 	}
 	return summary
+}
+
+// Times returns only the range of a block's times, in a fraction of Summarise's time.
+func (s *Summariser) Times(data []byte, origin logline.Origin) Times {
+	s.parser.Reset(origin)
+	times := Never
+	var record logline.Record
+	for next := 0; next < len(data); {
+		var line []byte
+		if line, next = logline.Next(data, next); s.parser.Parse(line, &record) {
+			times = times.With(Times{record.Time, record.Time})
+		}
+	}
+	return times
 }
 
 // nameSet collects distinct names. Most blocks have so few that a map would be slower.

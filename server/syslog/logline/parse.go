@@ -39,8 +39,9 @@ type Parser struct {
 	directory []byte
 	// decoded holds the messages that are not simply part of their line.
 	decoded, fields []byte
-	// The last date and zone offset that were worked out.
-	date, midnight, quarter, offset int64
+	// The last date, minute and zone offset that were worked out.
+	minuteText                              [16]byte
+	date, midnight, minute, quarter, offset int64
 }
 
 // Reset prepares for more lines, and invalidates the records so far.

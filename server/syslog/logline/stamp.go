@@ -14,7 +14,10 @@ const (
 )
 
 // clock is a date and time as written, in no zone.
-type clock struct{ year, month, day, second, nanos int }
+type clock struct {
+	year, month, day, minute int
+	nanos                    int64
+}
 
 // number reads two digits, or returns a value too large for any field.
 func number(text []byte) int {
@@ -29,22 +32,27 @@ func isDigit(c byte) bool { return c-'0' <= 9 }
 
 // readTime reads HH:MM:SS and any fraction.
 func (c *clock) readTime(text []byte) (rest []byte, ok bool) {
-	if len(text) < 8 || text[2] != ':' || text[5] != ':' {
+	if len(text) < 8 || text[2] != ':' {
 		return nil, false
 	}
-	hour, minute, second := number(text), number(text[3:]), number(text[6:])
-	c.second = hour*3600 + minute*60 + second
-	end := 8
-	if len(text) > 9 && (text[8] == '.' || text[8] == ',') {
-		nanos := 0
-		for end = 9; end < len(text) && isDigit(text[end]); end++ {
-			if end < 18 {
-				nanos = nanos*10 + int(text[end]-'0')
+	hour, minute := number(text), number(text[3:])
+	c.minute = hour*60 + minute
+	c.nanos, rest, ok = readSeconds(text[5:])
+	return rest, ok && hour < 24 && minute < 60
+}
+
+// readSeconds reads :SS and any fraction.
+func readSeconds(text []byte) (nanos int64, rest []byte, ok bool) {
+	second, fraction, end := number(text[1:]), 0, 3
+	if len(text) > 4 && (text[3] == '.' || text[3] == ',') {
+		for end = 4; end < len(text) && isDigit(text[end]); end++ {
+			if end < 13 {
+				fraction = fraction*10 + int(text[end]-'0')
 			}
 		}
-		c.nanos = nanos * fractionScale[min(end-9, 9)]
+		fraction *= fractionScale[min(end-4, 9)]
 	}
-	return text[end:], hour < 24 && minute < 60 && second <= 60
+	return int64(second)*1e9 + int64(fraction), text[end:], text[0] == ':' && second <= 60
 }
 
 var fractionScale = [...]int{1e9, 1e8, 1e7, 1e6, 1e5, 1e4, 1e3, 100, 10, 1}
@@ -58,7 +66,7 @@ func (p *Parser) instant(c clock) (at int64, ok bool) {
 		}
 		p.date, p.midnight = date, midnight.UnixNano()
 	}
-	return p.midnight + int64(c.second)*1e9 + int64(c.nanos), c.month > 0
+	return p.midnight + int64(c.minute)*int64(time.Minute) + c.nanos, c.month > 0
 }
 
 // inZone corrects an instant that was read from a stamp without an offset.
@@ -77,16 +85,14 @@ func (p *Parser) inZone(wall int64) int64 {
 
 // isoStamp reads RFC 3339 and its looser kin: a space for the T, slashes, no zone.
 func (p *Parser) isoStamp(text []byte) (at int64, rest []byte, ok bool) {
-	if len(text) < 19 || text[4] != text[7] || text[4] != '-' && text[4] != '/' || text[10]|0x20 != 't' && text[10] != ' ' {
+	// Most lines are from the same minute as the one before.
+	if len(text) < 19 || ([16]byte(text) != p.minuteText || text[0] == 0) && !p.readMinute(text) {
 		return 0, nil, false
 	}
-	c := clock{year: number(text)*100 + number(text[2:]), month: number(text[5:]), day: number(text[8:])}
-	if rest, ok = c.readTime(text[11:]); !ok {
+	if at, rest, ok = readSeconds(text[16:]); !ok {
 		return 0, nil, false
 	}
-	if at, ok = p.instant(c); !ok {
-		return 0, nil, false
-	}
+	at += p.minute
 	if offset, length := zoneOffset(rest); length > 0 {
 		return at - offset, rest[length:], true
 	}
@@ -94,15 +100,28 @@ func (p *Parser) isoStamp(text []byte) (at int64, rest []byte, ok bool) {
 		if offset, length := zoneOffset(rest[1:]); length >= len("UTC") {
 			return at - offset, rest[1+length:], true
 		}
-	} else if end := bytes.IndexByte(rest, ' '); c.nanos > 0 || end > 1 {
+	} else if end := bytes.IndexByte(rest, ' '); end > 1 {
 		// Given nine fraction digits, rsyslog writes stray bytes before the zone.
-		for i := range max(end, 0) {
+		for i := range end {
 			if offset, length := zoneOffset(rest[i:]); length > 0 && i+length == end {
 				return at - offset, rest[end:], true
 			}
 		}
 	}
 	return p.inZone(at), rest, true
+}
+
+func (p *Parser) readMinute(text []byte) bool {
+	if text[4] != text[7] || text[4] != '-' && text[4] != '/' || text[10]|0x20 != 't' && text[10] != ' ' {
+		return false
+	}
+	c := clock{year: number(text)*100 + number(text[2:]), month: number(text[5:]), day: number(text[8:])}
+	_, timeOK := c.readTime(text[11:])
+	at, dateOK := p.instant(c)
+	if timeOK && dateOK {
+		p.minuteText, p.minute = [16]byte(text), at-c.nanos
+	}
+	return timeOK && dateOK
 }
 
 // zoneOffset reads Z, UTC, +02, +0200 or +02:00. Length is zero for anything else.

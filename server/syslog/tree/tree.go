@@ -48,7 +48,7 @@ type Version struct {
 }
 
 // Inode identifies a file whatever it is called.
-type Inode struct{ device, number uint64 }
+type Inode struct{ Device, Number uint64 }
 
 func versionOf(stat *unix.Stat_t) Version {
 	return Version{Inode{uint64(stat.Dev), stat.Ino}, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()} //nolint:unconvert // Dev is narrower on macOS.

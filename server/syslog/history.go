@@ -1,0 +1,91 @@
+package syslog
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"sync"
+
+	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
+)
+
+// RememberIn makes roots keep, in a directory, the range of times in each file that was
+// last written before a query's window. It is for a process that runs one query, which
+// would otherwise read weeks of old files each time only to find nothing in its window.
+// Call it before New.
+func (c *Cache) RememberIn(directory string) { c.historyDirectory = directory }
+
+// history is what earlier processes learnt of one root's files. Losing it costs only
+// time, so errors in reading and writing it are ignored.
+type history struct {
+	path, logs string
+	mu         sync.Mutex
+	changed    bool
+	stored     storedHistory
+}
+
+type storedHistory struct {
+	// Build identifies the program, since another might read stamps differently.
+	Build int64
+	Files map[string]fileHistory
+}
+
+type fileHistory struct {
+	tree.Version
+	block.Times
+}
+
+// loadHistory returns nil if there is nowhere to keep one.
+func loadHistory(directory string, config Config) *history {
+	if directory == "" {
+		return nil
+	}
+	program, _ := os.Executable()
+	build, err := os.Stat(program)
+	if err != nil {
+		return nil
+	}
+	logs, _ := filepath.Abs(filepath.Join(config.Volume, config.Path))
+	h := &history{logs: logs, path: filepath.Join(directory, fmt.Sprintf("syslog-%.8x.json", sha256.Sum256([]byte(logs+"\x00"+config.TimeZone))))}
+	content, _ := os.ReadFile(h.path)
+	if json.Unmarshal(content, &h.stored) != nil || h.stored.Build != build.ModTime().UnixNano() || h.stored.Files == nil {
+		h.stored = storedHistory{Build: build.ModTime().UnixNano(), Files: map[string]fileHistory{}}
+	}
+	return h
+}
+
+// rulesOut reports whether this very version of a file is known to have no line in a window.
+func (h *history) rulesOut(f *tree.File, window block.Times) bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	known, ok := h.stored.Files[f.Path]
+	return ok && known.Version == f.Version && !known.Overlaps(window)
+}
+
+func (h *history) learn(f *tree.File, times block.Times) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	h.stored.Files[f.Path], h.changed = fileHistory{f.Version, times}, true
+}
+
+func (h *history) save() {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if !h.changed || os.MkdirAll(filepath.Dir(h.path), 0o700) != nil {
+		return
+	}
+	maps.DeleteFunc(h.stored.Files, func(path string, _ fileHistory) bool {
+		_, err := os.Lstat(filepath.Join(h.logs, path))
+		return err != nil
+	})
+	content, _ := json.Marshal(h.stored)
+	temporary := fmt.Sprintf("%s.%d", h.path, os.Getpid())
+	if os.WriteFile(temporary, content, 0o600) != nil || os.Rename(temporary, h.path) != nil {
+		_ = os.Remove(temporary)
+	}
+	h.changed = false
+}
