@@ -1,0 +1,53 @@
+package bench
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/triage-mcp/triage-mcp/test/harness"
+	"github.com/triage-mcp/triage-mcp/test/libertysim"
+	"github.com/triage-mcp/triage-mcp/test/sshhost"
+)
+
+// BenchmarkLibertyCalls times each warm call on a small server beside the least that
+// OpenSSH's client can do on the same sshd. That takes two round trips.
+func BenchmarkLibertyCalls(b *testing.B) {
+	h := sshhost.Start(b, sshhost.Options{})
+	database := h.Liberty(libertysim.Options{Name: "database"})
+	files := map[string]string{
+		"jvm.options": "-Xmx1g\n", "server.env": "DB_HOST=localhost\nDB_PASSWORD=not-a-real-one\n",
+		"configDropins/overrides/database.xml": fmt.Sprintf(`<server><dataSource id="orders">
+<properties.db2.jcc serverName="${db.host}" portNumber="%d" user="orders" password="${db.password}"/></dataSource></server>`, database.Port),
+	}
+	orders, twin := h.Liberty(libertysim.Options{Files: files}), h.Liberty(libertysim.Options{Name: "twin", Files: files})
+
+	const roundTrip = 40 * time.Millisecond
+	for _, network := range []struct {
+		name   string
+		port   int
+		rounds int
+	}{{"loopback", h.Port, 101}, {"40 ms away", h.Relay(roundTrip).Port, 11}} {
+		spec := map[string]any{"port": network.port}
+		p := harness.Stdio(b, "-f", h.ManifestFile(sshhost.Target{Server: orders, Spec: spec}, sshhost.Target{Server: twin, Spec: spec}))
+		ssh := h.Multiplexed(network.port)
+		for _, tool := range []string{"read_config", "compare_config", "health_check", "check_resources", "check_connectivity"} {
+			args := harness.Args{"target": "orders"}
+			if tool == "compare_config" {
+				args["targets"] = []string{"twin"}
+			}
+			call := func(int) { p.Fetch(b, tool, args) }
+			require.Contains(b, p.Call(b, tool, args).Text, `"complete":true`)
+			compare(b, comparison{
+				job: tool + ", warm, " + network.name, referenceName: "multiplexed ssh true", goal: 1.5, rounds: network.rounds,
+				ours: call, reference: func(int) { require.NoError(b, ssh("true").Run()) },
+			})
+			if network.port != h.Port {
+				least := min(timed(func() { call(0) }), timed(func() { call(0) }), timed(func() { call(0) }))
+				recordFigure(tool+", warm, whole round trips", float64(least/roundTrip), 2, "trips")
+			}
+		}
+	}
+}
