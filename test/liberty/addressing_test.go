@@ -37,7 +37,8 @@ func TestOldAddressingFindsOnlyDeclaredTargets(t *testing.T) {
 func TestAdHocSSH(t *testing.T) {
 	t.Parallel()
 	h := sshhost.Start(t, sshhost.Options{})
-	sim, other := h.Liberty(libertysim.Options{}), h.Liberty(libertysim.Options{Name: "other", HTTPS: true})
+	// Without a directory, only its name tells a server from those of other tests.
+	sim, other := h.Liberty(libertysim.Options{Name: fmt.Sprint("adhoc", h.Port)}), h.Liberty(libertysim.Options{Name: "other", HTTPS: true})
 	p := harness.Stdio(t, "--ad-hoc-ssh")
 	with := func(args harness.Args) harness.Args {
 		args["server_ip"], args["os_user"], args["ssh_key"] = h.Login().Address(), h.User, h.KeyFile
@@ -45,18 +46,18 @@ func TestAdHocSSH(t *testing.T) {
 	}
 
 	for _, port := range []int{0, sim.Port, other.Port} {
-		health, text := answerOf[liberty.Health](t, p, "health_check", with(harness.Args{"application": "orders", "port": port, "uri": "/health"}))
+		health, text := answerOf[liberty.Health](t, p, "health_check", with(harness.Args{"application": sim.Name, "port": port, "uri": "/health"}))
 		assert.True(t, *health.HTTP.Healthy && *health.Process.Running && health.Complete, text)
 	}
 	c, text := answerOf[liberty.Connectivity](t, p, "check_connectivity", with(harness.Args{"targets": []string{"127.0.0.1:" + strconv.Itoa(sim.Port)}}))
 	assert.True(t, *c.Results[0].Reachable && c.Complete, text)
-	p.Call(t, "read_config", with(harness.Args{"application": "orders", "deployment_directory": sim.DeploymentDirectory}))
+	p.Call(t, "read_config", with(harness.Args{"application": sim.Name, "deployment_directory": sim.DeploymentDirectory}))
 	assert.Contains(t, p.Fail(t, "read_config", with(harness.Args{"application": "$(echo orders)", "deployment_directory": sim.DeploymentDirectory})), "does not exist")
 	assert.Contains(t, p.Fail(t, "read_config", with(harness.Args{"application": "../servers/orders", "deployment_directory": sim.DeploymentDirectory})), "not a path")
 	assert.Equal(t, 1, h.Logins())
 
 	h.RotateHostKey()
-	assert.Contains(t, p.Fail(t, "check_resources", with(harness.Args{"application": "orders"})), "pinned")
+	assert.Contains(t, p.Fail(t, "check_resources", with(harness.Args{"application": sim.Name})), "pinned")
 }
 
 func TestManyTargetsShareOneConnection(t *testing.T) {

@@ -6,6 +6,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"io"
+	"log"
 	"maps"
 	"net"
 	"net/http"
@@ -153,7 +155,7 @@ func (s *Server) listen() error {
 	}
 	s.Port = listener.Addr().(*net.TCPAddr).Port
 	handler := func(w http.ResponseWriter, r *http.Request) { (*s.handler.Load())(w, r) }
-	s.endpoint = &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(handler)}}
+	s.endpoint = &httptest.Server{Listener: listener, Config: &http.Server{Handler: http.HandlerFunc(handler), ErrorLog: log.New(io.Discard, "", 0)}}
 	if s.HTTPS {
 		s.endpoint.StartTLS()
 	} else {
