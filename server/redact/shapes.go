@@ -98,21 +98,19 @@ func urlAt(text string, at int) string {
 	return rest
 }
 
-// hostAfter returns the offset of the @ that ends a password, which may itself hold @ or /, or -1.
+// hostAfter returns the offset of the @ that ends a password, or -1. The password may itself
+// hold @, so that is the last one, unless plainly a host and a path or a query follow an earlier one.
 func hostAfter(url string) int {
-	first := strings.IndexByte(url, '@')
-	if first < 0 {
-		return -1
-	}
 	url, _, _ = strings.Cut(url, "://")
-	if first >= len(url) {
-		return -1
+	last := strings.LastIndexByte(url, '@')
+	for at := strings.IndexByte(url, '@'); at < last; at += 1 + strings.IndexByte(url[at+1:], '@') {
+		end := skip(url, at+1, func(c byte) bool { return isName(c) || c == ':' || c == ',' })
+		isHost := end-at > 4 && isAlnum(url[at+1]) && isAlnum(url[end-1]) && strings.ContainsAny(url[at:end], ".:")
+		if isHost && (url[end] == '/' || url[end] == '?' && startsAssignment(url[end+1:])) {
+			return at
+		}
 	}
-	end := skip(url, first, func(c byte) bool { return !oneOf(c, "/?") })
-	if !strings.ContainsAny(url[first:end], ".:") && end > first+1 { // Not plainly a host, so perhaps more password.
-		end = skip(url, end, func(c byte) bool { return !oneOf(c, "?;&") })
-	}
-	return strings.LastIndexByte(url[:end], '@')
+	return last
 }
 
 // userInfo masks the password of scheme://user:password@host.

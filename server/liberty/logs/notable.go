@@ -158,6 +158,10 @@ func withoutCopies(t *tally, isStale func(*group) bool) (kept []*group) {
 				copies := min(g.count, unmatched[original])
 				if g.count, unmatched[original] = g.count-copies, unmatched[original]-copies; copies > 0 {
 					original.addFiles(g.files)
+					// Notices and summaries name only the outermost exception, and their original knows the root.
+					if g.channel >= noticeChannel && original.exception != "" {
+						g.exception = original.exception
+					}
 					original.incidentFile = cmp.Or(original.incidentFile, g.incidentFile)
 				}
 			}
