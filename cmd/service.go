@@ -6,12 +6,12 @@ import (
 	"sync"
 
 	"go.uber.org/zap"
+	"k8s.io/client-go/tools/clientcmd"
 
 	"github.com/triage-mcp/triage-mcp/server"
-	"github.com/triage-mcp/triage-mcp/server/auth"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/cluster"
 	"github.com/triage-mcp/triage-mcp/server/files"
-	"github.com/triage-mcp/triage-mcp/server/ibmi"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 	"github.com/triage-mcp/triage-mcp/server/syslog"
 	"github.com/triage-mcp/triage-mcp/server/tools"
@@ -24,7 +24,7 @@ type service struct {
 	log      *zap.Logger
 	backends *catalog.Backends
 	// cluster is nil when serving from files.
-	cluster clusterFeed
+	cluster *cluster.Cluster
 	// loaded is closed once there is a catalog.
 	loaded chan struct{}
 
@@ -54,16 +54,21 @@ func newService(in *inputFlags, log, audit *zap.Logger) (s *service, err error) 
 	return s, nil
 }
 
-type clusterFeed interface {
-	Watch(context.Context, func(catalog.Resources)) error
-	Probe(context.Context, func() *catalog.Snapshot) error
-	Authenticator() auth.Authenticator
-	Pins() remote.Pins
-	SignOns() ibmi.Ledger
-}
-
-func connect(*inputFlags, *zap.Logger) (clusterFeed, error) {
-	return nil, usagef("--cluster is not available yet")
+func connect(in *inputFlags, log *zap.Logger) (*cluster.Cluster, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = in.kubeconfig
+	overrides := &clientcmd.ConfigOverrides{}
+	overrides.Context.Namespace = in.namespace
+	loader := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, overrides)
+	config, err := loader.ClientConfig()
+	if err != nil {
+		return nil, usagef("--cluster: %w", err)
+	}
+	namespace, _, err := loader.Namespace()
+	if err != nil {
+		return nil, usagef("--cluster: %w", err)
+	}
+	return cluster.New(config, cluster.Options{Namespace: namespace, AcceptAPIAudience: in.acceptAPIAudience, Volumes: in.volumes, Log: log})
 }
 
 // feed gives the server its catalog. Files are loaded before it returns; the

@@ -75,7 +75,11 @@ func changeSignOn(stored ibmi.SignOn, onHost []*v1alpha1.IBMiSource, change func
 	return next, nil
 }
 
+// copyTo copies verdicts only: a late copy of Trying could overwrite one.
 func (s signOns) copyTo(ctx context.Context, sources []*v1alpha1.IBMiSource, record ibmi.SignOn) {
+	if record.State == ibmi.SignOnTrying {
+		return
+	}
 	set := func(source *v1alpha1.IBMiSource) bool { return setSignOn(source, record) }
 	for _, source := range sources {
 		if err := s.sources.updateStatus(ctx, source.Name, set); err != nil {
