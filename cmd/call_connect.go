@@ -71,6 +71,7 @@ func (f *callFlags) localLink(ctx context.Context, flags *pflag.FlagSet, fail fu
 	if err != nil {
 		return nil, nil, err
 	}
+	s.backends.Syslog.RememberIn(f.inputs.stateDirectory())
 	if err := s.feed(ctx, false, fail); err != nil {
 		return nil, nil, err
 	}
