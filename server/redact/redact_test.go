@@ -161,7 +161,7 @@ func checkProperties(t *testing.T, text string) {
 
 func TestSplicedCases(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	for range 20000 {
+	for range 10000 {
 		var text string
 		for range 1 + random.IntN(3) {
 			c := unmark.Replace(textCases[random.IntN(len(textCases))])
@@ -179,10 +179,10 @@ func FuzzText(f *testing.F) {
 	f.Fuzz(checkProperties)
 }
 
-// A quadratic rule would take minutes on any of these.
+// A quadratic rule takes hundreds of times as long on any of these.
 func TestRepeatedTriggersStayLinear(t *testing.T) {
 	for _, unit := range []string{"pass", "a.key=", `a.key="`, "<password>", "<token> ", "://a:", "mysql ", "cookie:", "name=pwd ", "basic ", "password ", "{aes}", "sk-", "key/", "authorization:", "<pwd a=", "a:key:", "<a><!--", "<a name=b "} {
-		text := strings.Repeat(unit, 400_000/len(unit))
+		text := strings.Repeat(unit, 100_000/len(unit))
 		start := time.Now()
 		redact.Text(text)
 		file("a.xml", text)

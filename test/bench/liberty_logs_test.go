@@ -140,7 +140,7 @@ func BenchmarkLibertyLogsMany(b *testing.B) {
 		if i > 0 {
 			name = to.Format("messages_06.01.02_15.04.05") + ".0.log"
 		}
-		writeLibertyLog(b, server.Path("logs/"+name), 200e6/files, to.Add(-time.Hour), to)
+		writeLibertyLog(b, server.Path("logs/"+name), 200_000_000/files, to.Add(-time.Hour), to)
 	}
 	for _, roundTrip := range logRoundTrips {
 		l := connectToLogs(b, host, server, roundTrip)

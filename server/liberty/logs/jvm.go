@@ -3,15 +3,12 @@ package logs
 import (
 	"context"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
-	"github.com/triage-mcp/triage-mcp/server/liberty/javacore"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
@@ -34,12 +31,10 @@ const (
 // JVM is the answer of check_jvm.
 type JVM struct {
 	Origin
-	State   string `json:"state"`
-	Summary string `json:"summary"`
-	PID     int    `json:"pid,omitempty"`
-	// Started is the process's start, and LastWritten when the logs last changed: about the time of a crash.
-	Started     time.Time `json:"started,omitzero"`
-	LastWritten time.Time `json:"last_log_write,omitzero"`
+	State   string    `json:"state"`
+	Summary string    `json:"summary"`
+	PID     int       `json:"pid,omitempty"`
+	Started time.Time `json:"started,omitzero"`
 	// Restarts counts the launches that follow another run. Launches holds the latest, oldest first.
 	Restarts int      `json:"restarts"`
 	Launches []Launch `json:"launches"`
@@ -48,11 +43,8 @@ type JVM struct {
 	OutOfMemoryCount int     `json:"out_of_memory_count"`
 	// OutOfMemory holds the latest notices.
 	OutOfMemory []Entry `json:"out_of_memory"`
-	// Dumps come newest first. Javacore and FatalError are read from the newest of their kinds.
-	Dumps        []Dump               `json:"dumps"`
-	Javacore     *javacore.Report     `json:"javacore,omitempty"`
-	FatalError   *javacore.FatalError `json:"fatal_error,omitempty"`
-	SkippedFiles []Skipped            `json:"skipped_files"`
+	Remains
+	SkippedFiles []Skipped `json:"skipped_files"`
 	answer.Coverage
 }
 
@@ -67,32 +59,6 @@ type Launch struct {
 	PreviousRun string `json:"previous_run"`
 }
 
-// Dump is a file that the JVM wrote about itself.
-type Dump struct {
-	Path string `json:"path"`
-	// Kind is javacore, heapdump, core, snap or hs_err.
-	Kind     string    `json:"kind"`
-	Size     int64     `json:"size_bytes"`
-	Modified time.Time `json:"modified"`
-}
-
-func dumpKind(file string) string {
-	name := path.Base(file)
-	switch extension := path.Ext(name); {
-	case strings.HasPrefix(name, "javacore") && extension == ".txt":
-		return "javacore"
-	case extension == ".phd" || extension == ".hprof":
-		return "heapdump"
-	case strings.HasPrefix(name, "core.") && (extension == ".dmp" || strings.Trim(extension, ".0123456789") == "") || name == "core":
-		return "core"
-	case strings.HasPrefix(name, "Snap") && extension == ".trc":
-		return "snap"
-	case strings.HasPrefix(name, "hs_err_pid"):
-		return "hs_err"
-	}
-	return ""
-}
-
 // CheckJVM reads what the JVM has left. Since, unless zero, leaves out older launches, notices and dumps.
 func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM, error) {
 	s, err := visit(ctx, server, true)
@@ -100,19 +66,15 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 		return JVM{}, err
 	}
 	window := timearg.Window{From: since}
-	result := JVM{Origin: s.origin(), Launches: []Launch{}, OutOfMemory: []Entry{}, Dumps: []Dump{}, Coverage: answer.Whole()}
-	// The dumps are read meanwhile, in the same round trip's time.
-	dumps := *s
-	var meanwhile sync.WaitGroup
-	meanwhile.Go(func() { result.readDumps(ctx, &dumps, window) })
+	result := JVM{Origin: s.origin(), Launches: []Launch{}, OutOfMemory: []Entry{}, Coverage: answer.Whole()}
+	remains := s.readRemains(ctx, window)
 	files, _ := s.choose(nil, messagesFile, consoleFile) // Only a name can be wrong.
 	groups, isWhole := s.history(ctx, files)
-	meanwhile.Wait()
-
-	if len(files) > 0 {
-		result.LastWritten = files[0].Modified
+	result.Remains = remains()
+	if total := len(result.Dumps); total > mostDumps {
+		result.Dumps = result.Dumps[:mostDumps]
+		result.Cut("Only the newest %d of %d dumps are listed.", mostDumps, total)
 	}
-	s.skipped = append(s.skipped, dumps.skipped...)
 	result.SkippedFiles = s.report(&result.Coverage)
 	if !isWhole {
 		result.Missed("only the newest %d MiB of the logs were read for launches and notices; scan_errors reads all.", historyBytes>>20)

@@ -38,6 +38,8 @@ type Digest struct {
 	Groups []Group
 	// Before holds the same for the logs just before the window. It is a sample, not all of them.
 	Before []Group
+	// Remains holds the dumps of any age.
+	Remains
 	answer.Coverage
 }
 
@@ -45,14 +47,15 @@ var censusKinds = []kind{messagesFile, consoleFile, traceFile, ffdcFile, summary
 
 // Notable reads a window's notable entries, and some from before it.
 func Notable(ctx context.Context, server *liberty.Server, window timearg.Window) (Digest, error) {
-	s, err := visit(ctx, server, false)
+	s, err := visit(ctx, server, true)
 	if err != nil {
 		return Digest{}, err
 	}
 	files, _ := s.choose(nil, censusKinds...) // Only a name can be wrong.
+	remains := s.readRemains(ctx, timearg.Window{})
 	c := &census{window: window}
 	c.run(ctx, s, files, lookBack)
-	digest := Digest{Coverage: answer.Whole()}
+	digest := Digest{Remains: remains(), Coverage: answer.Whole()}
 	s.report(&digest.Coverage)
 	digest.Groups, digest.Before = published(c.distinct(s, &digest.Coverage)), published(withoutCopies(&c.tallies[before], nil))
 	return digest, nil

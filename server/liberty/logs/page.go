@@ -198,6 +198,10 @@ func (g *pager) fill(page *Page) {
 	if g.origin > 0 {
 		noteRelativeLines(&page.Coverage)
 	}
+	if g.origin > 0 && g.isTail() && len(shown) == len(g.lines) && !g.hasMore {
+		page.Cut("Earlier lines lie before from_byte; pass end_time, without a cursor, for them.")
+		return
+	}
 	if len(shown) == 0 {
 		page.Note("The file has no line in that range.")
 		return

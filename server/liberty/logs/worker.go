@@ -49,7 +49,9 @@ func (w *worker) read(out *remote.Output, all []*batch) error {
 			}
 			return out.Err()
 		}
-		w.conclude(b, finished, status)
+		if w.conclude(b, finished, status); w.satisfied() && len(w.queue) > 0 {
+			return errSatisfied
+		}
 	}
 	return nil
 }
@@ -64,8 +66,8 @@ func (w *worker) conclude(b *batch, finished []*splitter, status string) {
 	for _, p := range b.parts {
 		switch {
 		case w.settled[p]:
-		case status == "done": // Nothing in it matched.
-			w.settle(w.splitterFor(p), true)
+		case status == "done":
+			w.settleEmpty(p)
 		case status == "denied":
 			w.giveUp(p, deniedReason)
 		case status == "gone":
@@ -83,6 +85,13 @@ func (w *worker) conclude(b *batch, finished []*splitter, status string) {
 
 func (w *worker) splitterFor(p *part) *splitter {
 	return &splitter{part: p, sink: w.open(p), bridges: p.context == leanContext}
+}
+
+// settleEmpty commits a part in which nothing matched, unless it is settled already.
+func (w *worker) settleEmpty(p *part) {
+	if !w.settled[p] {
+		w.settle(w.splitterFor(p), true)
+	}
 }
 
 func (w *worker) giveUp(p *part, reason string) {
@@ -123,6 +132,9 @@ func (w *worker) settle(s *splitter, whole bool) {
 func (w *worker) satisfied() bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	for len(w.queue) > 0 && w.settled[w.queue[0]] {
+		w.queue = w.queue[1:]
+	}
 	return w.needless != nil && !slices.ContainsFunc(w.queue, func(p *part) bool { return !w.settled[p] && !w.needless(p.file) })
 }
 
@@ -137,6 +149,8 @@ func (w *worker) readLines(out *remote.Output, b *batch, before int) (finished [
 	var name []byte
 	// trailing counts the lines since the last match: fewer than grep was asked for show the file's end.
 	var trailing int
+	// passed counts the batch's files that grep has left behind.
+	var passed int
 	finish := func() {
 		if s != nil {
 			s.finish(trailing < s.part.context || s.part.context == everyLine)
@@ -160,8 +174,11 @@ func (w *worker) readLines(out *remote.Output, b *batch, before int) (finished [
 			if number, matched, text, ok = numbered(line, name); !ok {
 				continue
 			}
-			if finish(); w.needless != nil && s != nil { // Settled now, it may make the older files needless.
+			if finish(); s != nil { // Grep has moved on, and what it found so far may make older files needless.
 				w.settle(s, true)
+				for ; passed < len(b.parts) && b.parts[passed] != p; passed++ {
+					w.settleEmpty(b.parts[passed])
+				}
 				if finished = nil; w.satisfied() {
 					return nil, errSatisfied
 				}
