@@ -90,6 +90,7 @@ func (c *Conn) keepAlive(interval time.Duration) {
 
 // read never stops draining the socket: the daemon writes all its clients' replies under one lock.
 func (c *Conn) read() {
+	var replies parser
 	for {
 		message, err := c.readMessage()
 		if errors.Is(err, websocket.ErrReadLimit) {
@@ -99,7 +100,7 @@ func (c *Conn) read() {
 			c.fail(fmt.Errorf("%w: %w", ErrLost, err))
 			return
 		}
-		received, err := parseReply(message)
+		received, err := replies.parse(message)
 		if err != nil {
 			c.fail(err)
 			return

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -34,34 +35,90 @@ type reply struct {
 	SQLState string `json:"sql_state"`
 	SQLCode  int    `json:"sql_rc"`
 
-	HasResults  bool  `json:"has_results"`
-	UpdateCount int64 `json:"update_count"`
-	Metadata    struct {
-		Columns []Column `json:"columns"`
-	} `json:"metadata"`
-	Data    []Row             `json:"data"`
-	IsDone  bool              `json:"is_done"`
-	Outputs []OutputParameter `json:"output_parms"`
+	HasResults  bool              `json:"has_results"`
+	UpdateCount int64             `json:"update_count"`
+	IsDone      bool              `json:"is_done"`
+	Outputs     []OutputParameter `json:"output_parms"`
 
-	size int
+	columns []Column
+	rows    []Row
+	size    int
 }
 
-// parseReply checks the JSON but decodes no value: each cell is a slice of the message.
-func parseReply(message []byte) (*reply, error) {
-	if !utf8.Valid(message) {
-		message = bytes.ToValidUTF8(message, []byte("\uFFFD"))
-	}
-	// Cells are sent on as they are, and a line break inside one would end a message on stdio.
-	if message = bytes.TrimSpace(message); bytes.IndexByte(message, '\n') >= 0 {
-		var compact bytes.Buffer
-		_ = json.Compact(&compact, message) // What is not JSON leaves it empty, which fails below.
-		message = compact.Bytes()
-	}
+// parser reads one connection's replies.
+type parser struct {
+	// columnsText is how the latest result described its columns. That can outweigh
+	// a few rows, and a tool that is called again describes the same ones.
+	columnsText []byte
+	columns     []Column
+}
+
+// parse checks the JSON but decodes no cell: each is a slice of the message.
+func (p *parser) parse(message []byte) (*reply, error) {
 	received := &reply{size: len(message)}
-	if _, err := json.Parse(unescapeHTML(message), received, json.DontCopyRawMessage|json.DontMatchCaseInsensitiveStructFields); err != nil {
+	message, err := cutArray(normalize(message), `"data"`, func(text []byte) (length int, err error) {
+		received.rows, length, err = scanRows(text)
+		return length, err
+	})
+	if err == nil {
+		message, err = cutArray(message, `"columns"`, func(text []byte) (int, error) {
+			err := p.readColumns(text)
+			received.columns = p.columns
+			return len(p.columnsText), err
+		})
+	}
+	if err == nil {
+		err = json.Unmarshal(message, received)
+	}
+	if err != nil {
 		return nil, fmt.Errorf("the reply is not Mapepire's JSON: %.200s", err.Error())
 	}
 	return received, nil
+}
+
+func (p *parser) readColumns(text []byte) error {
+	if p.columnsText != nil && bytes.HasPrefix(text, p.columnsText) {
+		return nil
+	}
+	var columns []Column
+	rest, err := json.Parse(text, &columns, json.DontMatchCaseInsensitiveStructFields)
+	if err == nil {
+		p.columnsText, p.columns = bytes.Clone(text[:len(text)-len(rest)]), distinct(columns)
+	}
+	return err
+}
+
+// cutArray lets read take the array under a key, and returns the message with that array emptied.
+func cutArray(message []byte, key string, read func(text []byte) (length int, err error)) ([]byte, error) {
+	for at := 0; ; {
+		i := bytes.Index(message[at:], []byte(key))
+		if i <= 0 {
+			return message, nil
+		}
+		escaped := message[at+i-1] == '\\'
+		at = skipSpace(message, at+i+len(key))
+		if start := skipSpace(message, at+1); !escaped && byteAt(message, at) == ':' && byteAt(message, start) == '[' {
+			length, err := read(message[start:])
+			if err != nil {
+				return nil, err
+			}
+			return slices.Concat(message[:start], []byte("[]"), message[start+length:]), nil
+		}
+	}
+}
+
+// normalize makes a message fit to be sent on in parts: valid UTF-8, and on one line, which stdio needs.
+func normalize(message []byte) []byte {
+	if !utf8.Valid(message) {
+		message = bytes.ToValidUTF8(message, []byte("\uFFFD"))
+	}
+	message = bytes.TrimSpace(message)
+	if bytes.IndexByte(message, '\n') >= 0 || bytes.IndexByte(message, '\r') >= 0 || bytes.IndexByte(message, '\t') >= 0 {
+		var compact bytes.Buffer
+		_ = json.Compact(&compact, message) // What is not JSON leaves it empty, which does not parse.
+		message = compact.Bytes()
+	}
+	return unescapeHTML(message)
 }
 
 // htmlEscapes are those that the daemon writes for no need of JSON's.

@@ -1,6 +1,7 @@
 package mapepire
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"slices"
@@ -15,14 +16,46 @@ const sampleReply = `{"id":"2","metadata":{"columns":[{"name":"ID"},{"name":"ID"
 	`"data":[[9007199254740993,0E-10,"\u0027 \\u0027 \u2028",{"blob_url":"/blob/1","size":5}]],"is_done":true,"success":true}` + "\n\n"
 
 func TestRowsKeepTheirBytesAndColumns(t *testing.T) {
-	received, err := parseReply([]byte(sampleReply))
+	received, err := new(parser).parse([]byte(sampleReply))
 	require.NoError(t, err)
-	result := Result{Columns: distinct(received.Metadata.Columns), Rows: received.Data}
+	result := Result{Columns: received.columns, Rows: received.rows}
 	assert.Equal(t, `[{"ID":9007199254740993,"ID_3":0E-10,"ID_2":"' \\u0027 \u2028","a\"b":{"blob_url":"/blob/1","size":5}}]`, string(result.AppendObjects(nil, 0)))
 }
 
+func TestKeysMayComeInAnyOrderAndSpacing(t *testing.T) {
+	var replies parser
+	for _, name := range []string{"data", "data", "columns"} {
+		received, err := replies.parse([]byte(`{"error": "\"data\": [", "data": [ [true, "columns"], [-1.5e+3 , null] ], "metadata": {"columns": [{"name": "` + name + `"}, {"name": "B"}]}, "id": "7"}`))
+		require.NoError(t, err)
+		assert.Equal(t, "7", received.ID)
+		assert.Equal(t, `[{"`+name+`":true,"B":"columns"},{"`+name+`":-1.5e+3,"B":null}]`, string((&Result{Columns: received.columns, Rows: received.rows}).AppendObjects(nil, 0)))
+	}
+}
+
+// The scanner must agree with the standard library on what is JSON, and on each cell.
+func FuzzScanRows(f *testing.F) {
+	for _, seed := range []string{`[]`, `[[1,-0.5E-3,"a\\\u00e9",null,true,{"a":[1]}],[""]]`, `[[01]]`, `[[1.]]`, `[[-]]`, `[["\x"]]`, `[["\u12g4"]]`, `[[1,]]`, `[[1],]`, `[[nul]]`, `[[1]`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, text []byte) {
+		if !bytes.HasPrefix(text, []byte("[")) || bytes.ContainsAny(text, "\r\n\t") {
+			return
+		}
+		var want [][]json.RawMessage
+		valid := json.NewDecoder(bytes.NewReader(text)).Decode(&want) == nil && !slices.ContainsFunc(want, func(row []json.RawMessage) bool { return len(row) == 0 })
+		rows, _, err := scanRows(text)
+		require.Equal(t, valid, err == nil)
+		for n, row := range rows {
+			require.Len(t, want[n], row.Len())
+			for i, cell := range want[n] {
+				require.Equal(t, string(cell), string(row.Cell(i)))
+			}
+		}
+	})
+}
+
 func TestAReplyWithoutSuccessIsAFailure(t *testing.T) {
-	received, err := parseReply([]byte(`{"id":"2","sql_state":null,"execution_time":9}`))
+	received, err := new(parser).parse([]byte(`{"id":"2","sql_state":null,"execution_time":9}`))
 	require.NoError(t, err)
 	assert.ErrorContains(t, received.failure(), "out of memory")
 }
@@ -47,11 +80,11 @@ func FuzzReply(f *testing.F) {
 	f.Add([]byte(sampleReply))
 	f.Add([]byte("{\"metadata\":{\"columns\":[{\"name\":\"\xff\"}]},\"data\":[[ {\n\"a\": [1,\n2]} ],[null]]}"))
 	f.Fuzz(func(t *testing.T, message []byte) {
-		received, err := parseReply(slices.Clone(message))
-		if err != nil || slices.ContainsFunc(received.Data, func(row Row) bool { return len(row) != len(received.Metadata.Columns) }) {
+		received, err := new(parser).parse(slices.Clone(message))
+		if err != nil || slices.ContainsFunc(received.rows, func(row Row) bool { return row.Len() != len(received.columns) }) {
 			return
 		}
-		objects := (&Result{Columns: distinct(received.Metadata.Columns), Rows: received.Data}).AppendObjects(nil, 0)
+		objects := (&Result{Columns: received.columns, Rows: received.rows}).AppendObjects(nil, 0)
 		require.True(t, json.Valid(objects) && utf8.Valid(objects), "%q", objects)
 		require.NotContains(t, string(objects), "\n")
 	})

@@ -51,13 +51,13 @@ func (c *Conn) fetch(ctx context.Context, first request, maxRows int) (*Result, 
 	if err != nil {
 		return nil, err
 	}
-	result := &Result{Columns: distinct(page.Metadata.Columns), UpdateCount: page.UpdateCount, Outputs: page.Outputs}
+	result := &Result{Columns: page.columns, UpdateCount: page.UpdateCount, Outputs: page.Outputs}
 	result.HasRows = page.HasResults || len(result.Columns) > 0
 	for size := page.size; result.HasRows; size += page.size {
-		if slices.ContainsFunc(page.Data, func(row Row) bool { return len(row) != len(result.Columns) }) {
+		if slices.ContainsFunc(page.rows, func(row Row) bool { return row.Len() != len(result.Columns) }) {
 			return nil, fmt.Errorf("the daemon sent a row that does not have the result's %d columns", len(result.Columns))
 		}
-		result.Rows = append(result.Rows, page.Data...)
+		result.Rows = append(result.Rows, page.rows...)
 		if len(result.Rows) > maxRows {
 			result.Rows, result.Truncated = result.Rows[:maxRows], true
 			break
@@ -65,7 +65,7 @@ func (c *Conn) fetch(ctx context.Context, first request, maxRows int) (*Result, 
 		switch {
 		case page.IsDone:
 			return result, nil
-		case len(page.Data) == 0:
+		case len(page.rows) == 0:
 			return result, errors.New("the daemon sent an empty page before the end of the result")
 		case size > MaxBytes:
 			return result, fmt.Errorf("the result is over %d MiB; select fewer rows or columns", MaxBytes>>20)

@@ -11,6 +11,7 @@ import (
 type Result struct {
 	// HasRows is false for a statement without a result set, which has an UpdateCount instead.
 	HasRows bool
+	// Columns may be shared with other results.
 	Columns []Column
 	Rows    []Row
 	// Truncated is true exactly when there were more rows than were asked for.
@@ -26,9 +27,6 @@ type Column struct {
 	Type  string `json:"type"`
 	Label string `json:"label"`
 }
-
-// Row holds the JSON of each cell as the daemon wrote it, so numbers keep every digit.
-type Row []json.RawMessage
 
 // OutputParameter is one parameter of a procedure. Value is absent for an input.
 type OutputParameter struct {
@@ -72,20 +70,15 @@ func (r *Result) AppendObjects(out []byte, spare int) []byte {
 	}
 	size := len(r.Rows)*(len(text)+len("},")) + len("[]")
 	for _, row := range r.Rows {
-		for _, cell := range row {
-			size += len(cell)
-		}
+		size += int(row.cells[row.Len()-1].end - row.cells[0].start)
 	}
 	out = append(slices.Grow(out, size+spare), '[')
 	for n, row := range r.Rows {
 		if n > 0 {
 			out = append(out, ',')
 		}
-		if len(row) == 0 {
-			out = append(out, '{')
-		}
-		for i, cell := range row {
-			out = append(append(out, keys[i]...), cell...)
+		for i, key := range keys {
+			out = append(append(out, key...), row.Cell(i)...)
 		}
 		out = append(out, '}')
 	}

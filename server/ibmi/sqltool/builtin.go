@@ -89,7 +89,7 @@ func (c *call) requireName(ctx context.Context, what, name, sql string, paramete
 	}
 	var names []string
 	for _, row := range result.Rows {
-		names = append(names, cellText(row[0]))
+		names = append(names, cellText(row.Cell(0)))
 	}
 	if slices.Contains(names, name) || result.Truncated {
 		return nil

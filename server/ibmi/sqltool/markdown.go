@@ -107,8 +107,8 @@ func (c *call) table(rows int) table {
 		t.numeric = append(t.numeric, slices.Contains(numericTypes, column.Type))
 	}
 	for n, row := range c.result.Rows[:rows] {
-		for i, cell := range row {
-			add(n+1, i, shorten(cellText(cell), maxCell))
+		for i := range row.Len() {
+			add(n+1, i, shorten(cellText(row.Cell(i)), maxCell))
 		}
 	}
 	return t
