@@ -29,7 +29,8 @@ type Clock struct {
 
 const clockSQL = `SELECT CURRENT TIMESTAMP AS LOCAL_TIME, CURRENT TIMEZONE AS UTC_OFFSET FROM SYSIBM.SYSDUMMY1`
 
-func (s *System) clock(ctx context.Context) (*Clock, error) {
+// Clock reads the system's clock.
+func (s *System) Clock(ctx context.Context) (*Clock, error) {
 	asked := time.Now()
 	row, err := selectOne[struct {
 		Local string `json:"LOCAL_TIME"`

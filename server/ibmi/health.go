@@ -77,6 +77,7 @@ type WaitingJob struct {
 }
 
 const (
+	maxReadRows    = 5000
 	maxWaitingJobs = 40
 	maxMessages    = 20
 
@@ -84,9 +85,8 @@ const (
 	cpuSQL     = `SELECT AVERAGE_CPU_UTILIZATION FROM TABLE(QSYS2.SYSTEM_ACTIVITY_INFO()) A`
 	storageSQL = `SELECT SYSTEM_ASP_USED, SYSTEM_ASP_STORAGE, CURRENT_TEMPORARY_STORAGE, TOTAL_JOBS_IN_SYSTEM, MAXIMUM_JOBS_IN_SYSTEM
 FROM QSYS2.SYSTEM_STATUS_INFO_BASIC`
-	// MSGW comes first: there are few, and one of them often holds the lock that the many wait for.
 	jobsSQL = `SELECT JOB_NAME, JOB_STATUS, SUBSYSTEM, AUTHORIZATION_NAME, "FUNCTION"
-FROM TABLE(QSYS2.ACTIVE_JOB_INFO()) J WHERE JOB_STATUS IN ('MSGW', 'LCKW') ORDER BY JOB_STATUS DESC, JOB_NAME`
+FROM TABLE(QSYS2.ACTIVE_JOB_INFO()) J WHERE JOB_STATUS IN ('MSGW', 'LCKW') ORDER BY JOB_STATUS, JOB_NAME`
 	operatorSQL = `SELECT ` + messageColumns + ` FROM QSYS2.MESSAGE_QUEUE_INFO
 WHERE MESSAGE_QUEUE_LIBRARY = 'QSYS' AND MESSAGE_QUEUE_NAME = 'QSYSOPR' AND `
 	severeSQL = operatorSQL + `SEVERITY >= 40 AND MESSAGE_TYPE <> 'REPLY' AND MESSAGE_TIMESTAMP >= CURRENT TIMESTAMP - 24 HOURS
@@ -106,7 +106,7 @@ type checkup struct {
 
 // Health reads the parts side by side. It fails only when the system is out of reach, with a reach.Error.
 func (s *System) Health(ctx context.Context) (Health, error) {
-	c := &checkup{System: s, failures: map[Part]error{}, clock: sync.OnceValues(func() (*Clock, error) { return s.clock(ctx) })}
+	c := &checkup{System: s, failures: map[Part]error{}, clock: sync.OnceValues(func() (*Clock, error) { return s.Clock(ctx) })}
 	c.health = Health{Coverage: answer.Whole(), Source: s.config.Name, WaitingJobs: []WaitingJob{}, Locks: []Lock{}, Messages: []Message{}, Failed: []Part{}}
 	var group sync.WaitGroup
 	for part, read := range map[Part]func(context.Context) error{
@@ -206,13 +206,10 @@ func (c *checkup) readJobs(ctx context.Context) error {
 		Subsystem string `json:"SUBSYSTEM"`
 		User      string `json:"AUTHORIZATION_NAME"`
 		Function  string `json:"FUNCTION"`
-	}](ctx, c.System, maxWaitingJobs, jobsSQL)
+	}](ctx, c.System, maxReadRows, jobsSQL)
 	if err != nil {
 		c.fail(PartLocks, errors.New("it needs the list of waiting jobs"))
 		return err
-	}
-	if more {
-		c.cut("only %d waiting jobs are shown; QSYS2.ACTIVE_JOB_INFO has the rest", maxWaitingJobs)
 	}
 	var blocked []string
 	for _, row := range rows {
@@ -228,11 +225,27 @@ func (c *checkup) readJobs(ctx context.Context) error {
 	}
 	c.fail(PartLocks, c.readLocks(ctx, blocked))
 	group.Wait()
+	slices.SortStableFunc(c.health.WaitingJobs, func(a, b WaitingJob) int { return b.urgency() - a.urgency() })
+	if more || len(rows) > maxWaitingJobs {
+		c.health.WaitingJobs = c.health.WaitingJobs[:maxWaitingJobs]
+		c.cut("only %d of at least %d waiting jobs are shown; QSYS2.ACTIVE_JOB_INFO has the rest", maxWaitingJobs, len(rows))
+	}
 	return nil
 }
 
+// urgency puts the jobs with a question first: one of them often holds the lock that the many wait for.
+func (j WaitingJob) urgency() int {
+	switch {
+	case j.Inquiry != nil:
+		return 2
+	case j.Status == LockWait:
+		return 1
+	}
+	return 0
+}
+
 func (c *checkup) readInquiries(ctx context.Context) error {
-	rows, _, err := selectRows[messageRow](ctx, c.System, 1000, inquiriesSQL)
+	rows, _, err := selectRows[messageRow](ctx, c.System, maxReadRows, inquiriesSQL)
 	for i, job := range c.health.WaitingJobs {
 		latest := slices.IndexFunc(rows, func(row messageRow) bool { return row.Job == job.Job && row.Type == "INQUIRY" })
 		if latest >= 0 && job.Status == MessageWait {

@@ -94,10 +94,13 @@ func TestHealthOfAJammedSystemIsBounded(t *testing.T) {
 		jammed.Jobs = append(jammed.Jobs, simulator.Job{Name: job, Status: "MSGW", Subsystem: "SUBSYSTEM1", User: "LONGERUSER"})
 		jammed.Operator = append(jammed.Operator, simulator.Message{Time: time.Now(), ID: "CPA0702", Type: "INQUIRY", Severity: 99, Job: job, Text: strings.Repeat("é", 1000)})
 	}
+	jammed.Jobs = append(jammed.Jobs, simulator.Job{Name: web1, Status: "LCKW"})
+	jammed.Locks = []simulator.Lock{{Library: "SHOP", File: "STOCK", Holder: backup, Waiters: []string{web1}}}
 	sim.SetSystem(jammed)
 	health, err := open(t, nil, config).Health(t.Context())
 	require.NoError(t, err)
 	assert.True(t, health.Truncated)
+	assert.Len(t, health.Locks, 1, "a job that is not shown is still looked into")
 	assert.Less(t, len(health.Text()), answer.MaxText-4000)
 }
 

@@ -83,7 +83,7 @@ func (c *checkup) readLocks(ctx context.Context, blocked []string) error {
 		}
 		var errs []error
 		for _, sql := range []string{recordLocksSQL, objectLocksSQL} {
-			rows, _, err := selectRows[lockRow](ctx, c.System, 5000, sql, job)
+			rows, _, err := selectRows[lockRow](ctx, c.System, maxReadRows, sql, job)
 			all, errs = append(all, rows...), append(errs, err)
 			for _, row := range rows {
 				explained[row.Job] = explained[row.Job] || row.Status != "HELD"

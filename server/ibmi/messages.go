@@ -68,7 +68,7 @@ ORDER BY SEVERITY DESC, MESSAGE_TIMESTAMP DESC`
 // History returns the history log within a window, less the routine starts and
 // ends of jobs. An open end is now, and an open start is a day before the end.
 func (s *System) History(ctx context.Context, window timearg.Window) (History, error) {
-	zone, err := s.zone(func() (*Clock, error) { return s.clock(ctx) })
+	zone, err := s.zone(func() (*Clock, error) { return s.Clock(ctx) })
 	if err != nil {
 		return History{}, fmt.Errorf("reading the system's time zone: %w", err)
 	}

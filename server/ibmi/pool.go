@@ -11,7 +11,7 @@ import (
 
 // pool lends out connections, opening them only when none is idle.
 type pool struct {
-	open        func(Access) (*mapepire.Conn, error)
+	open        opener
 	idleTimeout time.Duration
 	// slots has one entry per borrower, and serves those who wait in order.
 	slots chan struct{}
@@ -25,13 +25,16 @@ type pool struct {
 	closed  bool
 }
 
+// opener signs on. Its context ends when the borrower no longer needs the connection.
+type opener func(wanted context.Context, access Access) (*mapepire.Conn, error)
+
 type pooled struct {
 	*mapepire.Conn
 	access Access
 	expiry *time.Timer
 }
 
-func newPool(size int, idleTimeout time.Duration, open func(Access) (*mapepire.Conn, error)) *pool {
+func newPool(size int, idleTimeout time.Duration, open opener) *pool {
 	return &pool{open: open, idleTimeout: idleTimeout, slots: make(chan struct{}, size), changed: make(chan struct{})}
 }
 
@@ -42,6 +45,8 @@ func (p *pool) borrow(ctx context.Context, access Access) (*pooled, error) {
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
+	ctx, leave := context.WithCancel(ctx)
+	defer leave()
 	var (
 		opened chan error
 		err    error
@@ -52,7 +57,7 @@ func (p *pool) borrow(ctx context.Context, access Access) (*pooled, error) {
 		if conn == nil && opened == nil && p.makeRoom() {
 			p.opening++
 			opened = make(chan error, 1)
-			go p.add(access, opened)
+			go p.add(ctx, access, opened)
 		}
 		p.mu.Unlock()
 		if conn != nil {
@@ -78,8 +83,8 @@ func (p *pool) giveBack(conn *pooled) {
 	})
 }
 
-func (p *pool) add(access Access, opened chan<- error) {
-	conn, err := p.open(access)
+func (p *pool) add(wanted context.Context, access Access, opened chan<- error) {
+	conn, err := p.open(wanted, access)
 	if err == nil && !conn.Usable() {
 		err = mapepire.ErrLost // Otherwise a daemon that hangs up at once would be signed on to in a loop.
 	}

@@ -20,8 +20,9 @@ const (
 	signOnTimeout = 20 * time.Second
 	ledgerTimeout = 5 * time.Second
 	// A Trying record older than this was left by a process that died.
-	turnLength = signOnTimeout + 2*ledgerTimeout
-	turnPoll   = 50 * time.Millisecond
+	turnLength    = signOnTimeout + 2*ledgerTimeout
+	turnPoll      = 20 * time.Millisecond
+	settleTimeout = 3 * time.Second
 )
 
 // gate lets a password be tried from one place at a time, and never again once it
@@ -36,24 +37,24 @@ type gate struct {
 	rejection atomic.Pointer[reach.Error]
 }
 
-// open signs on. It takes no caller's context, since a sign-on that is abandoned
-// still counts, and its verdict has to be recorded.
-func (g *gate) open(access Access) (*mapepire.Conn, error) {
+// open signs on, if that is still wanted when its turn comes. From then on it sees the
+// sign-on through, since an abandoned one still counts and its verdict has to be recorded.
+func (g *gate) open(wanted context.Context, access Access) (*mapepire.Conn, error) {
 	if rejection := g.rejection.Load(); rejection != nil {
 		return nil, rejection
 	}
-	socket, err := g.dial()
+	socket, err := g.dial(wanted)
 	if err != nil {
 		return nil, err
 	}
 	select {
 	case g.turn <- struct{}{}:
 		defer func() { <-g.turn }()
-	case <-time.After(turnLength):
+	case <-wanted.Done():
 		_ = socket.Close()
-		return nil, &reach.Error{Reason: reach.Timeout, Err: errors.New("earlier sign-ons have not finished; the system may be overloaded")}
+		return nil, context.Cause(wanted)
 	}
-	before, err := g.claim()
+	before, err := g.claim(wanted)
 	if err != nil {
 		_ = socket.Close()
 		return nil, err
@@ -72,8 +73,8 @@ func (g *gate) open(access Access) (*mapepire.Conn, error) {
 	return conn, nil
 }
 
-func (g *gate) dial() (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), dialTimeout)
+func (g *gate) dial(ctx context.Context) (net.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
 	defer cancel()
 	socket, err := mapepire.Dial(ctx, g.config.address(), g.config.TLS.config(g.config.Host))
 	if unverified, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
@@ -94,13 +95,10 @@ func (g *gate) signOn(socket net.Conn, access Access) (*mapepire.Conn, error) {
 	})
 }
 
-var errTurnTaken = errors.New("another process is signing on as this user; try again shortly")
+var errTurnTaken = errors.New("another process is signing on as this user")
 
 // claim waits for the turn among all processes, and returns the record that it replaced.
-func (g *gate) claim() (before SignOn, err error) {
-	if rejection := g.rejection.Load(); rejection != nil {
-		return before, rejection
-	}
+func (g *gate) claim(wanted context.Context) (before SignOn, err error) {
 	take := func(current SignOn) (SignOn, error) {
 		before = current
 		switch {
@@ -111,18 +109,30 @@ func (g *gate) claim() (before SignOn, err error) {
 		}
 		return SignOn{Revision: g.config.Revision, State: SignOnTrying, Since: time.Now()}, nil
 	}
-	err = g.update(take)
-	for deadline := time.Now().Add(turnLength); errors.Is(err, errTurnTaken) && time.Now().Before(deadline); err = g.update(take) {
-		time.Sleep(turnPoll)
+	for ; wanted.Err() == nil; time.Sleep(turnPoll) {
+		if g.rejection.Load() == nil {
+			err = g.update(take)
+		}
+		switch rejection := g.rejection.Load(); {
+		case rejection != nil:
+			return before, rejection
+		case errors.Is(err, errTurnTaken):
+		case err == nil, g.proven: // The ledger may be down in the very outage that is being looked into.
+			return before, nil
+		default:
+			return before, fmt.Errorf("the password was not tried, since a rejection could not be recorded: %w", err)
+		}
 	}
-	switch {
-	case err == nil, errors.Is(err, errTurnTaken), g.rejection.Load() != nil:
-		return before, err
-	case g.proven:
-		// The ledger may be down in the very outage that is being looked into.
-		return before, nil
+	return before, context.Cause(wanted)
+}
+
+// settle gives a sign-on under way a moment to end. If the process exits first, the next must wait for its turn to run out.
+func (g *gate) settle() {
+	select {
+	case g.turn <- struct{}{}:
+		<-g.turn
+	case <-time.After(settleTimeout):
 	}
-	return before, fmt.Errorf("the password was not tried, since a rejection could not be recorded: %w", err)
 }
 
 // record ends the turn. If the ledger fails, the turn runs out by itself and this process still remembers the verdict.

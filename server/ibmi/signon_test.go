@@ -106,3 +106,15 @@ func TestWithoutTheLedgerOnlyAProvenPasswordIsUsed(t *testing.T) {
 	assert.ErrorContains(t, open(t, shared, config).Probe(t.Context()), "the password was not tried")
 	assert.Len(t, sim.SignOns(), 2)
 }
+
+// A short-lived process can finish its work on one connection while it is opening another.
+func TestAClosedSystemLeavesNoTurnTaken(t *testing.T) {
+	sim, config := start(t, simulator.Options{SignOnDelay: 200 * time.Millisecond})
+	shared := &ledger{}
+	system := open(t, shared, config)
+	_, err := system.Health(t.Context())
+	require.NoError(t, err)
+	system.Close()
+	assert.Equal(t, ibmi.SignOnAccepted, shared.record.State)
+	assert.Less(t, len(sim.SignOns()), 5, "those that are no longer needed are not made")
+}

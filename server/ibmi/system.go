@@ -16,6 +16,7 @@ import (
 // System is one Db2 for i. It is safe for concurrent use.
 type System struct {
 	config Config
+	gate   *gate
 	pool   *pool
 	// timedOut is the cause given to a statement that outlasts the query timeout.
 	timedOut error
@@ -34,6 +35,7 @@ func New(ledger Ledger, config Config) *System {
 	signOns := &gate{config: config, ledger: ledger, turn: make(chan struct{}, 1)}
 	return &System{
 		config: config,
+		gate:   signOns,
 		pool:   newPool(cmp.Or(config.PoolSize, DefaultPoolSize), config.IdleTimeout, signOns.open),
 		timedOut: fmt.Errorf("timed out after %s (%w); narrow the statement, or raise the source's query timeout",
 			config.QueryTimeout, context.DeadlineExceeded),
@@ -76,7 +78,7 @@ func (s *System) attempt(ctx context.Context, access Access, statement mapepire.
 	}
 	if err != nil {
 		if ctx.Err() != nil {
-			err = fmt.Errorf("no connection to %s became free, so the statement was not sent: %w", s.config.address(), err)
+			err = fmt.Errorf("no connection to %s could be had in time, so the statement was not sent: %w", s.config.address(), err)
 		}
 		return nil, err
 	}
@@ -106,7 +108,10 @@ func (s *System) Probe(ctx context.Context) error {
 }
 
 // Close gives up the connections once the calls in flight have finished.
-func (s *System) Close() { s.pool.close() }
+func (s *System) Close() {
+	s.pool.close()
+	s.gate.settle()
+}
 
 // PoolHealth is the verdict of the latest use of a system.
 type PoolHealth string

@@ -101,6 +101,12 @@ func executeSQL() *Tool {
 	tool.Offered = func(ctx context.Context, call *Call) bool {
 		return anySource(ctx, call, func(source *catalog.Source) bool { return source.Spec.AdHocSQL })
 	}
+	tool.HintsFor = func(ctx context.Context, call *Call) Hints {
+		if anySource(ctx, call, writesAdHoc) {
+			return Hints(writing.Hints())
+		}
+		return Hints(reading.Hints())
+	}
 	return tool
 }
 

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
@@ -35,7 +36,10 @@ type parameter struct {
 	terse bool
 }
 
-var parameterName = regexp.MustCompile(`^[\pL_][\pL0-9_]{0,127}$`)
+func isParameterName(name string) bool {
+	isOther := func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && (r < '0' || r > '9') }
+	return name != "" && len(name) <= 128 && (name[0] < '0' || name[0] > '9') && !strings.ContainsFunc(name, isOther)
+}
 
 func compileParameter(declared v1alpha1.SQLParameter) (*parameter, error) {
 	p := &parameter{SQLParameter: declared}
@@ -43,7 +47,7 @@ func compileParameter(declared v1alpha1.SQLParameter) (*parameter, error) {
 		checkChoice("type", p.Type, "string", "integer", "float", "boolean", "array"),
 		checkChoice("itemType", cmp.Or(p.ItemType, "string"), "string", "integer", "float", "boolean"))
 	switch {
-	case !parameterName.MatchString(p.Name):
+	case !isParameterName(p.Name):
 		return nil, inField(fmt.Errorf("%q must be a letter or underscore, then letters, digits or underscores", p.Name), "name")
 	case err != nil:
 		return nil, err
@@ -114,8 +118,10 @@ func (p *parameter) convert(given any) (_ any, err error) {
 	return converted, nil
 }
 
-// The bounds on digits and exponent keep a number cheap to convert.
-var numberText = regexp.MustCompile(`^[+-]?(\d{1,64}(\.\d{0,64})?|\.\d{1,64})([eE][+-]?\d{1,3})?$`)
+// The bounds on length and exponent keep a number cheap to convert.
+var numberText = regexp.MustCompile(`^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?$`)
+
+const maxNumberLength = 128
 
 // coerce also takes what models and shells send for a number or a boolean: "10", "yes".
 func coerce(kind string, given any) (any, error) {
@@ -135,7 +141,7 @@ func coerce(kind string, given any) (any, error) {
 		return true, nil
 	case kind == "boolean" && slices.Contains([]string{"false", "no", "off", "0"}, text):
 		return false, nil
-	case kind != "boolean" && numberText.MatchString(text):
+	case kind != "boolean" && len(text) <= maxNumberLength && numberText.MatchString(text):
 		exact := rational(json.Number(text))
 		if kind == "float" && json.Valid([]byte(text)) {
 			return json.Number(text), nil

@@ -51,14 +51,14 @@ func inField(err error, path ...string) error {
 	return &FieldError{Path: path, Err: err}
 }
 
-var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,128}$`)
+var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 
 // Enabled reports whether a definition is to be checked and served.
 func Enabled(definition v1alpha1.SQLTool) bool { return valueOr(definition.Enabled, true) }
 
 // Compile checks a definition, and that its statement only reads unless it says otherwise.
 func Compile(name string, definition v1alpha1.SQLTool) (*Tool, error) {
-	if !toolName.MatchString(name) {
+	if !toolName.MatchString(name) || len(name) > 128 {
 		return nil, errors.New("a tool's name must be 1 to 128 ASCII letters, digits, underscores, hyphens or dots, as MCP requires")
 	}
 	if err := checkSettings(definition); err != nil {
