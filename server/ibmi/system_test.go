@@ -40,8 +40,8 @@ func query(ctx context.Context, system *ibmi.System, sql string) (*mapepire.Resu
 // echo fails unless the reply is to this very request.
 func echo(ctx context.Context, system *ibmi.System, text string) error {
 	result, err := system.Query(ctx, ibmi.ReadOnly, mapepire.Statement{SQL: "VALUES ECHO(?)", Parameters: []any{text}, MaxRows: 1})
-	if err == nil && string(result.Rows[0][0]) != `"`+text+`"` {
-		err = fmt.Errorf("asked %s, got %s", text, result.Rows[0][0])
+	if err == nil && string(result.Rows[0].Cell(0)) != `"`+text+`"` {
+		err = fmt.Errorf("asked %s, got %s", text, result.Rows[0].Cell(0))
 	}
 	return err
 }
