@@ -94,7 +94,8 @@ func checkReadiness(manifests []files.Manifest, warnings io.Writer) error {
 		problem := problemOf(snapshot, manifest)
 		switch {
 		case problem == nil:
-		case problem.Reason == catalog.ReasonSecretNotFound, problem.Reason == "SourceNotFound":
+		case problem.Reason == catalog.ReasonSourceNotReady: // The source's own problem is reported.
+		case problem.Reason == catalog.ReasonSecretNotFound, problem.Reason == catalog.ReasonSourceNotFound:
 			fmt.Fprintf(warnings, "%s: warning: %s\n", where, problem.Message)
 		default:
 			errs = append(errs, fmt.Errorf("%s: %s: %s", where, problem.Reason, redact.Text(problem.Message)))

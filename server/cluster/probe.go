@@ -21,8 +21,8 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/reach"
 )
 
-// ProberLease is held by the one replica that probes.
-const ProberLease = "triage-mcp-prober"
+// proberLease is held by the one replica that probes.
+const proberLease = "triage-mcp-prober"
 
 const (
 	probeInterval = 30 * time.Second
@@ -43,7 +43,7 @@ func (c *Cluster) Probe(ctx context.Context, snapshot func() *catalog.Snapshot) 
 	host, _ := os.Hostname()
 	config := leaderelection.LeaderElectionConfig{
 		Lock: &resourcelock.LeaseLock{
-			LeaseMeta:  metav1.ObjectMeta{Namespace: c.options.Namespace, Name: ProberLease},
+			LeaseMeta:  metav1.ObjectMeta{Namespace: c.options.Namespace, Name: proberLease},
 			Client:     c.client.CoordinationV1(),
 			LockConfig: resourcelock.ResourceLockConfig{Identity: host + "_" + string(uuid.NewUUID())},
 		},

@@ -17,7 +17,7 @@ import (
 var errNoSignOnRecord = errors.New("the sign-on could not be recorded in the Kubernetes API, so it was not tried; try again shortly")
 
 // signOns keeps one record for all sources that send the same password to the same
-// host. The oldest of them is the one that is compared and swapped; the others
+// daemon. The oldest of them is the one that is compared and swapped; the others
 // hold copies, which take over when it is deleted.
 type signOns struct {
 	sources *mirror[*v1alpha1.IBMiSource]
@@ -31,7 +31,8 @@ func (s signOns) Update(ctx context.Context, credential ibmi.Credential, change 
 	}
 	onHost := slices.DeleteFunc(s.sources.list(), func(o *v1alpha1.IBMiSource) bool { return !strings.EqualFold(o.Spec.Host, credential.Host) })
 	group := slices.DeleteFunc(slices.Clone(onHost), func(o *v1alpha1.IBMiSource) bool {
-		return o.Spec.SecretRef != source.Spec.SecretRef || o.Annotations[v1alpha1.RetryAnnotation] != source.Annotations[v1alpha1.RetryAnnotation]
+		return o.Spec.Port != source.Spec.Port || o.Spec.SecretRef != source.Spec.SecretRef ||
+			o.Annotations[v1alpha1.RetryAnnotation] != source.Annotations[v1alpha1.RetryAnnotation]
 	})
 	if len(group) == 0 {
 		return errNoSignOnRecord
