@@ -53,7 +53,7 @@ type authenticator struct {
 }
 
 func newAuthenticator(client kubernetes.Interface, options Options) *authenticator {
-	shared := &outage{now: time.Now}
+	shared := &outage{}
 	return &authenticator{
 		client: client, options: options,
 		callers:   newVerdicts[tokenHash, *caller](shared, maxTokens),
@@ -82,14 +82,14 @@ func (a *authenticator) Authenticate(ctx context.Context, token string) (auth.Ca
 		}
 		c, err := a.identify(ctx, token)
 		if errors.Is(err, auth.ErrBadToken) {
-			a.refused.put(hash, struct{}{}, a.refused.now())
+			a.refused.put(hash, struct{}{}, time.Now())
 		}
 		return c, err
 	})
 	if err != nil {
 		return nil, err
 	}
-	if !c.expires.IsZero() && a.callers.now().After(c.expires) {
+	if !c.expires.IsZero() && time.Now().After(c.expires) {
 		return nil, auth.ErrBadToken
 	}
 	return c, nil

@@ -27,9 +27,8 @@ const (
 
 var errSlowReview = errors.New("the API server is slow to answer")
 
-// outage is what all verdicts share: the clock, and when a review last failed.
+// outage is what all verdicts share: when a review last failed.
 type outage struct {
-	now      func() time.Time
 	failedAt atomic.Pointer[time.Time]
 }
 
@@ -37,13 +36,13 @@ func (o *outage) note(err error) {
 	if err == nil {
 		o.failedAt.Store(nil)
 	} else if !errors.Is(err, errBusy) {
-		o.failedAt.Store(new(o.now()))
+		o.failedAt.Store(new(time.Now()))
 	}
 }
 
 func (o *outage) ongoing() bool {
 	failedAt := o.failedAt.Load()
-	return failedAt != nil && o.now().Sub(*failedAt) < outagePause
+	return failedAt != nil && time.Since(*failedAt) < outagePause
 }
 
 // verdicts remembers a bounded number of the API server's answers, and asks one
@@ -66,7 +65,7 @@ func newVerdicts[Key comparable, V any](o *outage, size int) *verdicts[Key, V] {
 
 // within returns a verdict that is younger than age.
 func (v *verdicts[Key, V]) within(age time.Duration, key Key) (value V, ok bool) {
-	if known, ok := v.known.Get(key); ok && v.now().Sub(known.askedAt) < age {
+	if known, ok := v.known.Get(key); ok && time.Since(known.askedAt) < age {
 		return known.value, true
 	}
 	return value, false
@@ -114,7 +113,7 @@ func (v *verdicts[Key, V]) ask(ctx context.Context, key Key, review func(context
 		}
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestTimeout)
 		defer cancel()
-		askedAt := v.now()
+		askedAt := time.Now()
 		value, err := review(ctx)
 		switch {
 		case errors.Is(err, auth.ErrBadToken):
