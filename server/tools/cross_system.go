@@ -1,5 +1,162 @@
 package tools
 
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+	"github.com/triage-mcp/triage-mcp/server/triage"
+)
+
 func crossSystemTools() []*Tool {
-	return nil
+	return []*Tool{
+		define(Tool{
+			Name: "triage", Title: "Find the cause of a failure", Needs: []v1alpha1.Kind{v1alpha1.KindTriageTarget},
+			Description: "Start here. Checks a server or fleet, with its syslog and IBM i, and ranks the findings, root cause first, with evidence and next calls.",
+		}, triageArgs{Since: "1h"}, runTriage),
+		define(Tool{
+			Name: "timeline", Title: "Put events in order", Needs: []v1alpha1.Kind{v1alpha1.KindTriageTarget, v1alpha1.KindSyslogRoot, v1alpha1.KindIBMiSource},
+			Description: "Liberty logs, starts, stops, config edits, syslog and IBM i history around a moment, as one UTC sequence. No target or selector: everything.",
+		}, timelineArgs{BeforeSeconds: 120, AfterSeconds: 120}, runTimeline),
+	}
+}
+
+// fleetArgs address one server or several.
+type fleetArgs struct {
+	Target   string `json:"target,omitempty" jsonschema:"Name from list_targets"`
+	Selector string `json:"selector,omitempty" jsonschema:"Or labels, e.g. app=orders"`
+}
+
+type triageArgs struct {
+	fleetArgs
+	Since string `json:"since,omitempty"`
+}
+
+func runTriage(ctx context.Context, call *Call, args triageArgs) (none triage.Report, err error) {
+	now := time.Now()
+	since, err := timearg.Parse("since", args.Since, now)
+	if err == nil && !since.Before(now) {
+		err = errors.New("since must lie in the past, such as 1h")
+	}
+	if err != nil {
+		return none, ArgumentError{err}
+	}
+	targets, err := args.targets(ctx, call)
+	if err != nil {
+		return none, err
+	}
+	estate, err := estateOf(ctx, call, targets)
+	if err != nil {
+		return none, err
+	}
+	report := triage.Triage(ctx, estate, since)
+	call.record(report.Used)
+	return report, nil
+}
+
+type timelineArgs struct {
+	Timestamp     string `json:"timestamp" jsonschema:"ISO 8601, or 15m for that long ago"`
+	BeforeSeconds int    `json:"before_seconds,omitempty"`
+	AfterSeconds  int    `json:"after_seconds,omitempty"`
+	fleetArgs
+}
+
+func runTimeline(ctx context.Context, call *Call, args timelineArgs) (none triage.Timeline, err error) {
+	moment, err := timearg.Parse("timestamp", args.Timestamp, time.Now())
+	if err == nil && (args.BeforeSeconds < 0 || args.AfterSeconds < 0) {
+		err = errors.New("before_seconds and after_seconds cannot be negative")
+	}
+	if err != nil {
+		return none, ArgumentError{err}
+	}
+	var targets []*catalog.Target
+	everything := args.fleetArgs == fleetArgs{}
+	if everything {
+		targets, err = call.Targets(ctx, "")
+	} else {
+		targets, err = args.targets(ctx, call)
+	}
+	if err != nil {
+		return none, err
+	}
+	estate, err := estateOf(ctx, call, targets)
+	if err != nil {
+		return none, err
+	}
+	if len(estate.Targets)+len(estate.Roots)+len(estate.Systems) == 0 {
+		return none, errors.New("no target, log root or IBM i system is available to you; list_targets shows what is")
+	}
+	timeline := triage.BuildTimeline(ctx, estate, moment, timearg.Around(moment, args.BeforeSeconds, args.AfterSeconds), everything)
+	call.record(timeline.Used)
+	return timeline, nil
+}
+
+func (a fleetArgs) targets(ctx context.Context, call *Call) ([]*catalog.Target, error) {
+	if a.Selector == "" {
+		target, err := call.Target(ctx, a.Target)
+		return []*catalog.Target{target}, err
+	}
+	if a.Target != "" {
+		return nil, ArgumentError{errors.New("give target or selector, not both")}
+	}
+	targets, err := call.Targets(ctx, a.Selector)
+	if err == nil && len(targets) == 0 {
+		err = fmt.Errorf("no target matches the selector %q; list_targets shows their labels", answer.Clip(a.Selector, 100))
+	}
+	return targets, err
+}
+
+// estateOf gives the engine the targets, and the roots and sources that the caller may use.
+func estateOf(ctx context.Context, call *Call, targets []*catalog.Target) (estate triage.Estate, err error) {
+	roots, err := call.Roots(ctx)
+	if err != nil {
+		return estate, err
+	}
+	sources, err := call.Sources(ctx)
+	if err != nil {
+		return estate, err
+	}
+	view := call.View
+	estate = triage.Estate{
+		HidesRoots: len(roots) < len(call.Snapshot.Roots), Progress: call.Progress,
+		Offers: func(tool string) bool { return view == nil || slices.Contains(view.Builtins, tool) },
+	}
+	for _, root := range roots {
+		estate.Roots = append(estate.Roots, triage.Root{Name: root.Name, Tree: root.Tree, Problem: notReady(root)})
+	}
+	for _, source := range sources {
+		estate.Systems = append(estate.Systems, triage.System{Name: source.Name, Host: source.Spec.Host, System: source.System, Problem: notReady(source)})
+	}
+	hidden := func(name string) bool {
+		_, exists := catalog.Find(call.Snapshot.Sources, name)
+		_, usable := catalog.Find(sources, name)
+		return exists && !usable
+	}
+	for _, target := range targets {
+		t := triage.Target{Name: target.Name, Host: target.Spec.Host, Server: target.Server, Problem: call.use(target)}
+		if related := target.Spec.Related; related != nil {
+			t.Related = &triage.Related{SyslogSources: related.SyslogSources, IBMiSources: slices.DeleteFunc(slices.Clone(related.IBMiSources), hidden)}
+		}
+		estate.Targets = append(estate.Targets, t)
+	}
+	call.Touched = slices.Compact(call.Touched) // A single target was recorded when it was looked up.
+	return estate, nil
+}
+
+// notReady is the error of use, without the record: the engine says afterwards what it read.
+func notReady(resource catalog.Resource) error { return new(Call).use(resource) }
+
+func (c *Call) record(used triage.Used) {
+	for _, name := range used.Roots {
+		c.Touched = append(c.Touched, string(v1alpha1.KindSyslogRoot)+"/"+name)
+	}
+	for _, name := range used.Systems {
+		c.Touched = append(c.Touched, string(v1alpha1.KindIBMiSource)+"/"+name)
+	}
 }

@@ -1,0 +1,101 @@
+package triage
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/ibmi"
+	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
+// examination is a visit that gathers facts.
+type examination struct {
+	visit
+	since, now time.Time
+	feeds      shared[feed, feedFacts]
+	systems    shared[string, ibmi.Health]
+}
+
+// gather runs all of a target's checks at once. Each writes only its own part of the facts.
+func (x *examination) gather(ctx context.Context, target Target) *facts {
+	f := &facts{target: target.Name, host: target.Host, since: x.since, now: x.now, measuredAt: x.now}
+	server := target.Server
+	var digest logs.Digest
+	readLogs := func() (_ answer.Coverage, err error) {
+		digest, err = logs.Notable(ctx, server, timearg.Window{From: f.since})
+		return digest.Coverage, err
+	}
+	var group sync.WaitGroup
+	check := func(name string, run func() (answer.Coverage, error)) {
+		group.Go(func() { x.check(target.Name, name, run) })
+	}
+	check("logs and dumps", readLogs)
+	check("health", func() (answer.Coverage, error) {
+		result, err := server.Health(ctx, liberty.HealthQuery{})
+		f.readHealth(result)
+		return result.Coverage, err
+	})
+	check("dependencies", func() (answer.Coverage, error) {
+		result, err := server.Connectivity(ctx, nil)
+		f.readProbes(result.Results)
+		return result.Coverage, err
+	})
+	check("resources", func() (answer.Coverage, error) {
+		result, err := server.Resources(ctx)
+		f.readResources(result)
+		return result.Coverage, err
+	})
+	check("configuration", func() (answer.Coverage, error) {
+		result, err := server.ConfigStatus(ctx)
+		f.readConfig(result)
+		return result.Coverage, err
+	})
+	x.gatherRelated(ctx, target, f)
+	group.Wait()
+
+	if f.skew < -time.Minute { // By such a clock, what happens now may lie before the window.
+		f.since, f.now = f.since.Add(f.skew), f.now.Add(f.skew)
+		x.check(target.Name, "logs and dumps", readLogs)
+	}
+	f.readLog(digest)
+	f.readDumps(digest.Remains)
+	return f
+}
+
+func (x *examination) gatherRelated(ctx context.Context, target Target, f *facts) {
+	x.eachRelated(ctx, target, func(from feed) {
+		x.check(target.Name, "syslog "+from.source, func() (answer.Coverage, error) {
+			read, coverage, err := x.feeds.get(ctx, from, func(ctx context.Context) (feedFacts, answer.Coverage, error) {
+				return readFeed(ctx, from, x.since, x.now)
+			})
+			x.locked(func() {
+				f.patterns, f.kills = append(f.patterns, read.patterns...), append(f.kills, read.kills...)
+				f.related = including(f.related, "syslog "+from.source)
+			})
+			return coverage, err
+		})
+	}, func(system System) {
+		x.check(target.Name, "IBM i "+system.Name, func() (answer.Coverage, error) {
+			health, coverage, err := x.systems.get(ctx, system.Name, func(ctx context.Context) (health ibmi.Health, _ answer.Coverage, err error) {
+				if err = x.useSystem(system); err == nil {
+					health, err = system.System.Health(ctx)
+				}
+				return health, health.Coverage, err
+			})
+			if err == nil {
+				x.locked(func() { f.systems, f.related = append(f.systems, health), including(f.related, "IBM i "+system.Name) })
+			}
+			return coverage, err
+		})
+	})
+	// They came in the order that the checks ended.
+	slices.SortStableFunc(f.patterns, func(a, b signal) int { return strings.Compare(a.root+a.source, b.root+b.source) })
+	slices.SortStableFunc(f.kills, func(a, b kill) int { return a.at.Compare(b.at) })
+	slices.SortFunc(f.systems, func(a, b ibmi.Health) int { return strings.Compare(a.Source, b.Source) })
+}

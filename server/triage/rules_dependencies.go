@@ -1,0 +1,146 @@
+package triage
+
+import (
+	"fmt"
+	"net"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+)
+
+func (d dependency) address() string { return net.JoinHostPort(d.host, d.port) }
+
+// probeFinding reports the dependencies whose probe had an outcome. Summary takes their addresses.
+func (f *facts) probeFinding(wanted outcome, summary string) (finding Finding, found bool) {
+	var addresses []string
+	for _, d := range f.dependencies {
+		if d.outcome == wanted {
+			if addresses = append(addresses, d.address()); len(addresses) <= 2 {
+				finding.Evidence = append(finding.Evidence, f.measured("probe of "+d.address(), "%s (%s)", d.detail, d.origin))
+			}
+		}
+	}
+	finding.subject = answer.Some(addresses, 3)
+	finding.Summary = fmt.Sprintf(summary, finding.subject)
+	finding.NextCalls = []Call{f.call("check_connectivity")}
+	return finding, addresses != nil
+}
+
+func dnsFailure(f *facts) []Finding {
+	if finding, found := f.probeFinding(unresolved, "The server's host cannot resolve %s."); found {
+		return f.echoed(finding, DNSFailure)
+	}
+	return f.fromLog(DNSFailure, "The server cannot resolve the name of a host that it calls.", f.call("check_connectivity"))
+}
+
+func dependencyDown(f *facts) []Finding {
+	finding, found := f.probeFinding(unreachable, "The server's host cannot connect to %s.")
+	if !found {
+		if f.probed(unresolved) { // Drivers report a name that does not resolve as a failed connection.
+			return nil
+		}
+		return f.fromLog(DependencyDown, "The server's connections to a service that it calls are failing.", f.call("check_connectivity"))
+	}
+	if len(f.mentions(PoolExhausted, HungThreads, DependencyDegraded)) > 0 {
+		finding.Confidence = Confirmed
+	}
+	findings := f.echoed(finding, DependencyDown)
+	f.cite(&findings[0], f.troubleElsewhere())
+	return findings
+}
+
+func dependencyDegraded(f *facts) []Finding {
+	finding, found := f.probeFinding(partlyReachable, "Only some addresses of %s accept connections.")
+	if found {
+		return f.echoed(finding, DependencyDegraded, DependencyDown)
+	}
+	if f.probed(unreachable) || f.probed(unresolved) {
+		return nil // Its rule has the same evidence, and says more.
+	}
+	if trouble := f.troubleElsewhere(); len(trouble) > 0 {
+		finding := Finding{Summary: fmt.Sprintf("%s began to log new errors as the server's calls began to fail or stall.", trouble[0].source), subject: trouble[0].source}
+		f.cite(&finding, trouble[:min(len(trouble), 2)])
+		return f.echoed(finding, DependencyDegraded)
+	}
+	return f.fromLog(DependencyDegraded, "The server's calls to another service time out or fail.", f.call("check_connectivity"))
+}
+
+func tlsError(f *facts) []Finding {
+	for _, d := range f.dependencies {
+		if !d.certificateExpires.IsZero() && d.certificateExpires.Before(f.now) {
+			return f.echoed(Finding{
+				Summary: fmt.Sprintf("The certificate of %s has expired.", d.address()), subject: d.address(),
+				Evidence:  []Evidence{f.measured("probe of "+d.address(), "certificate valid until %s (%s)", seconds(d.certificateExpires), d.origin)},
+				NextCalls: []Call{f.call("check_connectivity")},
+			}, TLSError)
+		}
+	}
+	return f.fromLog(TLSError, "TLS connections fail: a certificate is not trusted or not valid, or a key store cannot be used.", f.call("check_connectivity"))
+}
+
+func authFailure(f *facts) []Finding {
+	return f.fromLog(AuthFailure, "Credentials are being rejected.", f.call("read_config"))
+}
+
+func (f *facts) probed(wanted outcome) bool {
+	return slices.ContainsFunc(f.dependencies, func(d dependency) bool { return d.outcome == wanted })
+}
+
+func (f *facts) hasLocalDependency() bool {
+	return slices.ContainsFunc(f.dependencies, func(d dependency) bool {
+		return strings.EqualFold(d.host, "localhost") || net.ParseIP(d.host).IsLoopback() || sameHost(d.host, f.host)
+	})
+}
+
+// suffering reports whether the server shows what a failing dependency does to it, and
+// since when if its log says. Trouble on another machine is a finding only then.
+func (f *facts) suffering() (onset time.Time, ok bool) {
+	signals := f.mentions(DependencyDown, DependencyDegraded, PoolExhausted, HungThreads, IBMiLockWait)
+	if errors := f.unexplainedErrors(); len(signals) == 0 && occurrences(errors) >= leastNewErrors {
+		signals = errors
+	}
+	if len(signals) > 0 {
+		return signals[0].onset, true
+	}
+	return onset, f.probed(unreachable) || f.health.state == bad && f.health.answered
+}
+
+// Web servers and proxies stand in front of the server, so their errors are its symptoms.
+var frontEnds = []string{"nginx", "haproxy", "httpd", "apache2", "envoy", "java", "liberty", "wlp"}
+
+// troubleElsewhere returns what other machines began to log by the time that the server began to suffer.
+func (f *facts) troubleElsewhere() []signal {
+	onset, suffering := f.suffering()
+	// A machine that died has nothing more to say, so a pattern that has stopped counts too.
+	patterns := slices.Clone(f.patterns)
+	for i := range patterns {
+		if patterns[i].standing == recovered && !onset.IsZero() {
+			patterns[i].standing = current
+		}
+	}
+	return currentOf(patterns, func(s signal) bool {
+		enough := s.count >= leastNewSyslogErrors || s.latest.isError && (s.count >= 3 || f.probed(unreachable))
+		inTime := onset.IsZero() || s.onset.Sub(onset) < time.Minute && onset.Sub(s.latest.last) < killReach
+		return suffering && enough && inTime && s.role != ownHost && !containsAny(strings.ToLower(s.program), frontEnds)
+	})
+}
+
+// elsewhere is the finding of a cause that syslog shows. Summary takes the source's name.
+func (f *facts) elsewhere(cause Cause, summary string) []Finding {
+	signals := currentOf(f.patterns, func(s signal) bool { return s.sign(cause) != nil })
+	if len(signals) == 0 || signals[0].role == ownHost && len(f.mentions(cause)) > 0 {
+		return nil
+	}
+	source := signals[0].source
+	finding := Finding{Summary: fmt.Sprintf(summary, source), subject: source, Confidence: Possible, explains: lostCalls}
+	if _, suffering := f.suffering(); suffering {
+		finding.Confidence = Confirmed
+	}
+	if signals[0].role == ownHost {
+		finding.explains = starvation
+	}
+	f.cite(&finding, signals)
+	return []Finding{finding}
+}

@@ -1,0 +1,160 @@
+package triage
+
+import (
+	"fmt"
+	"slices"
+	"time"
+)
+
+func processDown(f *facts) []Finding {
+	if f.process != bad {
+		return nil
+	}
+	finding := Finding{
+		Summary:    "The server is not running, and logged no stop: it crashed or was killed, or never came up.",
+		Confidence: Confirmed,
+		Evidence:   []Evidence{f.measured(f.host, "no process of this server is running")},
+		NextCalls:  []Call{f.call("check_jvm")},
+		// A server that had come up does not die of a setting.
+		acceptsCause: func(cause Finding) bool { return cause.Cause != ConfigError || f.run.ready == nil },
+	}
+	switch crashes := f.inRun(f.crashes); {
+	case f.logged(LaunchFailed) != nil:
+		finding.Summary = "The server is not running."
+	case f.run.stop != nil && f.run.ready != nil:
+		finding.Summary, finding.Since = "The server was stopped cleanly and has not been started again.", f.run.stop.last
+		finding.Evidence = append(finding.Evidence, f.run.stop.evidence())
+		finding.acceptsCause = func(Finding) bool { return false }
+	case f.run.stop != nil:
+		finding.Summary = "The server has shut down and is not running."
+		finding.Evidence = append(finding.Evidence, f.run.stop.evidence())
+	case len(crashes) > 0:
+		finding.Summary, finding.Since = "The server is not running: its JVM crashed.", crashes[0].Time
+		finding.Evidence = append(finding.Evidence, crashes...)
+	case f.health.state == good:
+		finding.Summary, finding.Confidence = "No process of the server was found, though something answers on its port.", Possible
+	}
+	if !finding.Since.IsZero() {
+		finding.NextCalls = append(finding.NextCalls, f.showMoment(finding.Since))
+	}
+	return []Finding{finding}
+}
+
+// inRun keeps what happened since the last launch.
+func (f *facts) inRun(all []Evidence) []Evidence {
+	// A dump's name gives its time to the second only.
+	return slices.DeleteFunc(slices.Clone(all), func(e Evidence) bool { return e.Time.Before(f.run.began().Truncate(time.Second)) })
+}
+
+func (f *facts) looping() bool { return len(f.run.crashes) >= 2 && f.process != bad }
+
+func restartLoop(f *facts) []Finding {
+	if !f.looping() {
+		return nil
+	}
+	finding := Finding{
+		Summary:    fmt.Sprintf("The server was launched %d times without a clean stop: it keeps dying and being restarted.", len(f.run.crashes)),
+		Confidence: Confirmed,
+		NextCalls:  []Call{f.call("check_jvm"), f.showMoment(f.run.began())},
+	}
+	for _, launch := range slices.Backward(f.run.crashes) {
+		finding.Evidence = append(finding.Evidence, launch.evidence())
+	}
+	return []Finding{finding}
+}
+
+func launchFailed(f *facts) []Finding {
+	return f.fromLog(LaunchFailed, "The runtime could not be launched.", f.call("read_config"))
+}
+
+func appStartFailed(f *facts) []Finding {
+	const summary = "An application failed to start and has not started since."
+	if findings := f.fromLog(AppStartFailed, summary, f.call("health_check")); findings != nil || f.process != good {
+		return findings
+	}
+	// The health check follows the applications further back than the log is read here.
+	for _, application := range f.health.applications {
+		if application.State == "failed" && !slices.ContainsFunc(f.log, func(e entry) bool { return e.id == application.MessageID }) {
+			return []Finding{{
+				Summary:   summary,
+				Evidence:  []Evidence{f.measured("applications", "the last message about %s is %s", application.Name, application.MessageID)},
+				NextCalls: []Call{{"analyze_logs", Arguments{Target: f.target, Search: []string{application.MessageID}}}},
+			}}
+		}
+	}
+	return nil
+}
+
+func portInUse(f *facts) []Finding {
+	return f.fromLog(PortInUse, "The server could not bind a port, usually because another process has it.", f.call("health_check"))
+}
+
+func configError(f *facts) []Finding {
+	if len(f.configFaults) == 0 {
+		return f.fromLog(ConfigError, "The server rejected part of its configuration.", f.call("read_config"))
+	}
+	return f.echoed(Finding{
+		Summary:   "A file that the configuration needs is missing or does not parse.",
+		Evidence:  slices.Clone(f.configFaults[:min(len(f.configFaults), 2)]),
+		NextCalls: []Call{f.call("read_config")},
+	}, ConfigError)
+}
+
+func healthFailing(f *facts) []Finding {
+	if f.health.state != bad || f.process == bad {
+		return nil
+	}
+	finding := Finding{
+		Summary:   "The server fails its health check.",
+		Evidence:  []Evidence{f.measured(f.health.url, "%s", f.health.detail)},
+		NextCalls: []Call{f.call("health_check")},
+	}
+	if !f.health.answered {
+		finding.Summary = "The server does not answer its health check."
+	}
+	if few := f.unexplainedErrors(); occurrences(few) < leastNewErrors {
+		f.cite(&finding, few)
+	}
+	return []Finding{finding}
+}
+
+const (
+	leastNewErrors       = 5
+	leastNewSyslogErrors = 10
+)
+
+// newErrors reports errors that no other rule knows, in the server's log or else in syslog.
+func newErrors(f *facts) []Finding {
+	signals, where := f.unexplainedErrors(), "The server logs"
+	if occurrences(signals) < leastNewErrors || signals[0].count < 3 {
+		signals = currentOf(f.patterns, func(s signal) bool { return s.latest.isError && len(s.signs) == 0 && s.count >= leastNewSyslogErrors })
+		if _, suffering := f.suffering(); len(signals) == 0 || suffering && len(f.troubleElsewhere()) > 0 {
+			return nil
+		}
+		where = "The syslog of " + signals[0].source + " has"
+	}
+	finding := Finding{
+		Summary: fmt.Sprintf("%s %d errors that are new or far above their usual rate.", where, occurrences(signals)),
+		subject: signals[0].source + signals[0].latest.id + signals[0].latest.exception,
+	}
+	f.cite(&finding, signals)
+	if signals[0].source != "" {
+		finding.explains = []Cause{} // Nothing ties them to the server's own trouble.
+	}
+	finding.NextCalls = append(finding.NextCalls, f.showMoment(finding.Since))
+	return []Finding{finding}
+}
+
+// unexplainedErrors are the current errors that have no signature, the most frequent first.
+func (f *facts) unexplainedErrors() []signal {
+	signals := currentOf(f.signals, func(s signal) bool { return len(s.signs) == 0 })
+	slices.SortStableFunc(signals, func(a, b signal) int { return b.count - a.count })
+	return signals
+}
+
+func occurrences(signals []signal) (count int) {
+	for _, s := range signals {
+		count += s.count
+	}
+	return count
+}

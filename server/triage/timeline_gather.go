@@ -1,0 +1,222 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/syslog"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
+const (
+	// maxLogEntries are read of each server, or fewer when there are many servers.
+	maxLogEntries, maxFleetEntries = 2000, 50_000
+	// leastSkew is how far off a clock must be to be worth a notice.
+	leastSkew = 5 * time.Second
+)
+
+var lifecycleIDs = []string{
+	"CWWKE0001I", "CWWKF0011I", "CWWKE0055I", "CWWKE0084I", "CWWKE0085I", "CWWKE0036I",
+	"CWWKZ0001I", "CWWKZ0003I", "CWWKZ0009I", "WSVR0001I", "WSVR0024I",
+}
+
+// chronicle is a visit that gathers events.
+type chronicle struct {
+	visit
+	moment time.Time
+	window timearg.Window
+	// read holds the sources and systems that some target has had read already.
+	read shared[string, struct{}]
+
+	// The visit's lock guards these.
+	events   []Event
+	coverage answer.Coverage
+}
+
+func (c *chronicle) collect(ctx context.Context, everything bool) {
+	var group sync.WaitGroup
+	if everything {
+		for _, root := range c.Roots {
+			group.Go(func() {
+				c.once(ctx, "", "syslog root "+root.Name, root.Name, func(ctx context.Context) (answer.Coverage, error) {
+					if err := c.useRoot(root); err != nil {
+						return answer.Coverage{}, err
+					}
+					return c.readSyslog(ctx, root.Tree, syslog.Filter{})
+				})
+			})
+		}
+		for _, system := range c.Systems {
+			group.Go(func() { c.collectSystem(ctx, "", system) })
+		}
+	}
+	c.eachTarget(func(_ int, target Target) {
+		var own sync.WaitGroup
+		own.Go(func() { c.collectServer(ctx, target) })
+		if !everything {
+			c.eachRelated(ctx, target, func(from feed) {
+				c.once(ctx, target.Name, "syslog "+from.source, from.root+"/"+from.host, func(ctx context.Context) (answer.Coverage, error) {
+					return c.readSyslog(ctx, from.tree, from.filter())
+				})
+			}, func(system System) { c.collectSystem(ctx, target.Name, system) })
+		}
+		own.Wait()
+	})
+	group.Wait()
+}
+
+// once runs a check that several targets may ask for. Which tells apart checks of one name.
+func (c *chronicle) once(ctx context.Context, target, name, which string, run func(context.Context) (answer.Coverage, error)) {
+	c.check(target, name, func() (answer.Coverage, error) {
+		_, coverage, err := c.read.get(ctx, name+"/"+which, func(ctx context.Context) (struct{}, answer.Coverage, error) {
+			coverage, err := run(ctx)
+			return struct{}{}, coverage, err
+		})
+		return coverage, err
+	})
+}
+
+func (c *chronicle) add(e Event) {
+	e.Time, e.Last, e.Count = e.Time.UTC(), e.Last.UTC(), max(e.Count, 1)
+	e.Source, e.Severity, e.Message = answer.Quote(e.Source, 100), answer.Quote(e.Severity, 10), answer.Quote(e.Message, maxQuote)
+	if e.Count == 1 {
+		e.Last = time.Time{}
+	}
+	c.locked(func() { c.events = append(c.events, e) })
+}
+
+func (c *chronicle) cut(format string, args ...any) {
+	c.locked(func() { c.coverage.Cut(format, args...) })
+}
+
+// allowFor notes a clock that is off, and returns a window that holds ours by either clock.
+func (c *chronicle) allowFor(who string, skew time.Duration) timearg.Window {
+	if skew.Abs() < leastSkew {
+		return c.window
+	}
+	c.locked(func() { c.coverage.Note("%s", skewNotice(who, skew)) })
+	return timearg.Window{From: c.window.From.Add(min(skew, 0)), To: c.window.To.Add(max(skew, 0))}
+}
+
+func (c *chronicle) collectServer(ctx context.Context, target Target) {
+	window := c.window
+	// The checks below report a failure here.
+	if state, err := target.Server.State(ctx); err == nil {
+		window = c.allowFor(target.Name+"'s host", time.Until(state.Now))
+		if process := state.Process; process != nil && window.Contains(process.Started) {
+			c.add(Event{Time: process.Started, Kind: KindLifecycle, Source: target.Name, Message: fmt.Sprintf("the JVM that runs now started, as pid %d", process.PID)})
+		}
+	}
+	var group sync.WaitGroup
+	group.Go(func() {
+		c.check(target.Name, "configuration", func() (answer.Coverage, error) {
+			status, err := target.Server.ConfigStatus(ctx)
+			for _, file := range status.Files {
+				if window.Contains(file.Modified) {
+					c.add(Event{Time: file.Modified, Kind: KindConfig, Source: target.Name, Message: file.Path + " was changed"})
+				}
+			}
+			return status.Coverage, err
+		})
+	})
+	c.check(target.Name, "logs", func() (answer.Coverage, error) { return c.readLog(ctx, target, window) })
+	group.Wait()
+}
+
+func (c *chronicle) readLog(ctx context.Context, target Target, window timearg.Window) (answer.Coverage, error) {
+	add := func(logged logs.Entry, count int, last time.Time) {
+		e := newEntry(logged, count)
+		event := Event{Time: logged.Time, Kind: KindLiberty, Source: target.Name, Severity: logged.Level, Message: e.evidence().Text, Count: count, Last: last, isError: e.isError}
+		if slices.Contains(lifecycleIDs, e.id) {
+			event.Kind = KindLifecycle
+		}
+		c.add(event)
+	}
+	latest, err := logs.Entries(ctx, target.Server, window, max(min(maxLogEntries, maxFleetEntries/len(c.Targets)), 1))
+	for _, logged := range latest.Entries {
+		add(logged, 1, time.Time{})
+	}
+	if err != nil || !latest.Truncated || len(latest.Entries) == 0 {
+		return latest.Coverage, err
+	}
+	// A flood must not hide what came before it.
+	window.To = latest.Entries[0].Time.Add(-time.Nanosecond)
+	c.cut("Of what %s logged before %s, only warnings, errors, starts and stops are given; narrow the window for the rest.", target.Name, seconds(window.To))
+	digest, err := logs.Notable(ctx, target.Server, window)
+	for _, g := range digest.Groups {
+		switch {
+		case g.First.Time.IsZero():
+		case g.Count == len(g.Latest):
+			for _, logged := range g.Latest {
+				add(logged, 1, time.Time{})
+			}
+		default:
+			add(g.First, g.Count, g.Latest[len(g.Latest)-1].Time)
+		}
+	}
+	latest.Merge(digest.Coverage)
+	return latest.Coverage, err
+}
+
+// readSyslog takes the lines as they are if they fit, and otherwise folded, so that the counts stay exact.
+func (c *chronicle) readSyslog(ctx context.Context, tree *syslog.Root, filter syslog.Filter) (answer.Coverage, error) {
+	add := func(line syslog.Entry, source string, first time.Time, count int) {
+		c.add(Event{
+			Time: first, Kind: KindSyslog, Source: source, Severity: line.Severity, Count: count, Last: line.Time,
+			Message: strings.TrimPrefix(line.Program+": "+line.Message, ": "), isError: line.IsError(),
+		})
+	}
+	filter.Window = c.window
+	lines, err := syslog.Roots{tree}.Context(ctx, c.moment, filter, syslog.Page{})
+	if err != nil {
+		return answer.Coverage{}, err
+	}
+	if lines.Total == len(lines.Entries) {
+		for _, line := range lines.Entries {
+			add(line, line.Source, line.Time, 1)
+		}
+		return lines.Coverage, nil
+	}
+	folded, err := syslog.Roots{tree}.Patterns(ctx, syslog.PatternsQuery{Filter: filter, Baseline: time.Nanosecond})
+	if err != nil {
+		return answer.Coverage{}, err
+	}
+	for _, p := range folded.Patterns {
+		if p.Count > 0 {
+			add(p.Sample, answer.Some(p.Sources, 2), p.First, p.Count)
+		}
+	}
+	if folded.Truncated {
+		c.cut("Syslog has more kinds of line than are given; syslog_context_tool pages through them all.")
+	}
+	return folded.Coverage, nil
+}
+
+func (c *chronicle) collectSystem(ctx context.Context, target string, system System) {
+	c.once(ctx, target, "IBM i "+system.Name, "", func(ctx context.Context) (answer.Coverage, error) {
+		if err := c.useSystem(system); err != nil {
+			return answer.Coverage{}, err
+		}
+		window := c.window
+		// With a declared time zone, the history can be read without the clock.
+		if clock, err := system.System.Clock(ctx); err == nil {
+			window = c.allowFor("IBM i "+system.Name, time.Duration(clock.SkewSeconds)*time.Second)
+		}
+		history, err := system.System.History(ctx, window)
+		for _, m := range history.Messages {
+			if window.Contains(m.Time) {
+				c.add(Event{Time: m.Time, Kind: KindIBMi, Source: system.Name, Severity: fmt.Sprint(m.Severity), Message: strings.TrimSpace(m.ID + " " + m.Text), isError: m.Severity >= 30})
+			}
+		}
+		if history.Truncated {
+			c.cut("Only the most severe messages of IBM i %s are given; narrow the window for the rest.", system.Name)
+		}
+		return history.Coverage, err
+	})
+}
