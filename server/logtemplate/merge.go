@@ -6,6 +6,9 @@ import (
 	"iter"
 	"maps"
 	"strings"
+	"sync"
+
+	"github.com/triage-mcp/triage-mcp/server/match"
 )
 
 const (
@@ -68,7 +71,12 @@ func mergeOnce(templates iter.Seq[string]) map[string]string {
 
 // eachGap visits each word that could be a variable, with a hash of the text around it.
 func eachGap(seed maphash.Seed, template string, visit func(gap uint64, start, end int)) {
-	fixedWords := len(strings.Fields(template)) - strings.Count(template, " "+Wildcard)
+	fixedWords := 0
+	for word := range strings.FieldsSeq(template) {
+		if word != Wildcard {
+			fixedWords++
+		}
+	}
 	if fixedWords <= minFixedWords {
 		return
 	}
@@ -85,17 +93,15 @@ func eachGap(seed maphash.Seed, template string, visit func(gap uint64, start, e
 	}
 }
 
-// isTelling reports whether a word is what a reader would look for, so that a first
-// "failed" is not lost among "started", "stopped" and "reloaded".
-func isTelling(word string) bool {
-	if isMessageID([]byte(word)) {
-		return true
+// telling matches the words that a reader would look for, so that a first "failed" is
+// not lost among "started", "stopped" and "reloaded".
+var telling = sync.OnceValue(func() *match.Pattern {
+	pattern, err := match.Compile("telling", serverError+`|fail|error|exception|refused|denied|timeout|fatal|panic|kill|crash|corrupt|`+
+		`unreachable|unavailable|unhealthy|exhausted|abort|deadlock|^(lost|down|offline|full|reset|expired|oom)$`)
+	if err != nil {
+		panic(err)
 	}
-	word = strings.ToLower(word)
-	for _, stem := range []string{serverError, "fail", "error", "exception", "refused", "denied", "timeout", "fatal", "panic", "kill", "crash", "corrupt", "unreachable", "exhausted"} {
-		if strings.Contains(word, stem) {
-			return true
-		}
-	}
-	return false
-}
+	return pattern
+})
+
+func isTelling(word string) bool { return telling().MatchString(word) || isMessageID([]byte(word)) }

@@ -116,6 +116,23 @@ func choice(branches []*syntax.Regexp) facts {
 	return facts{}
 }
 
+// reachOf returns an upper bound on the bytes in a match.
+func reachOf(re *syntax.Regexp) (reach int) {
+	const unbounded = 1 << 30
+	switch re.Op {
+	case syntax.OpStar, syntax.OpPlus:
+		return unbounded
+	case syntax.OpLiteral:
+		return utf8.UTFMax * len(re.Rune)
+	case syntax.OpCharClass, syntax.OpAnyChar, syntax.OpAnyCharNotNL:
+		return utf8.UTFMax
+	}
+	for _, part := range re.Sub {
+		reach = min(reach+reachOf(part), unbounded)
+	}
+	return reach
+}
+
 // rarest picks the clause that the fewest lines are likely to satisfy.
 func rarest(clauses []clause) (best clause) {
 	bestCost := 0.0

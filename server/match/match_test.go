@@ -110,7 +110,7 @@ func TestAgreesWithRegexp(t *testing.T) {
 		require.NoError(t, err, pattern)
 		reference := regexp.MustCompile("(?is)" + pattern)
 		for range 12 {
-			text := pick(letters, 14)
+			text := strings.Repeat(pick(letters, 1), 300*random.IntN(2)) + pick(letters, 14)
 			agree(t, p, text, reference.MatchString(text))
 		}
 	}

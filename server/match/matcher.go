@@ -31,6 +31,7 @@ type Matcher struct {
 	known  map[string]int32
 	memory int
 	seen   []bool
+	finder *Finder
 }
 
 type wideStep struct {
@@ -47,7 +48,7 @@ type state struct {
 
 // Matcher returns a matcher for one goroutine.
 func (p *Pattern) Matcher() *Matcher {
-	m := &Matcher{Pattern: p, seen: make([]bool, len(p.program.Inst))}
+	m := &Matcher{Pattern: p, seen: make([]bool, len(p.program.Inst)), finder: p.Finder(nil)}
 	m.forget()
 	return m
 }
@@ -63,8 +64,11 @@ func (m *Matcher) Match(text []byte) bool { return m.End(text) >= 0 }
 
 // End returns where in text the first match to finish does so, or -1.
 func (m *Matcher) End(text []byte) int {
-	at, next := int32(start), m.next
-	for i := 0; i < len(text); {
+	at, i := m.skipAhead(text)
+	if i < 0 {
+		return -1
+	}
+	for next := m.next; i < len(text); {
 		c := text[i]
 		if c < utf8.RuneSelf {
 			if to := next[int(at)+int(c)]; to > 0 {
@@ -89,6 +93,25 @@ func (m *Matcher) End(text []byte) int {
 		return len(text)
 	}
 	return -1
+}
+
+// skipAhead returns the state and place to start from in a long text, which is shortly
+// before its first required literal. The place is -1 if there is none.
+func (m *Matcher) skipAhead(text []byte) (at int32, place int) {
+	const long = 256
+	if len(text) < long || m.finder == nil {
+		return start, 0
+	}
+	m.finder.Reset(text)
+	if place = m.finder.Next(0); place <= m.reach {
+		return start, min(place, 0)
+	}
+	for place -= m.reach; place > 0; place-- {
+		if previous := text[place-1]; previous < utf8.RuneSelf {
+			return m.intern(nil, m.kind(rune(previous))), place
+		}
+	}
+	return start, 0
 }
 
 func (m *Matcher) step(from int32, char rune) (to int32) {

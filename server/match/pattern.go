@@ -28,10 +28,12 @@ type Pattern struct {
 	source     string
 	program    *syntax.Prog
 	asciiWords bool
-	required   []clause
-	grams      [][][]uint16
-	matchers   sync.Pool
-	locator    func() (*regexp.Regexp, error)
+	// reach is the most bytes that a match can have.
+	reach    int
+	required []clause
+	grams    [][][]uint16
+	matchers sync.Pool
+	locator  func() (*regexp.Regexp, error)
 }
 
 // Compile reads a pattern. Name is the argument's, for the error.
@@ -68,7 +70,7 @@ func compile(pattern string) (*Pattern, error) {
 	}
 	required := analyse(tree).clauses()
 	return &Pattern{
-		source: pattern, program: program, asciiWords: asciiWords, required: required, grams: gramsOf(required),
+		source: pattern, program: program, asciiWords: asciiWords, reach: reachOf(tree), required: required, grams: gramsOf(required),
 		locator: sync.OnceValues(func() (*regexp.Regexp, error) { return regexp.Compile("(?is)" + rewritten) }),
 	}, nil
 }

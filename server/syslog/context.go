@@ -36,7 +36,7 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 			toSecond(window.From), toSecond(window.To), centre.Sub(window.From).Seconds(), window.To.Sub(centre).Seconds(), toSecond(centre))
 		if shown == 0 {
 			result.heading = "No matching" + result.heading[1:]
-			return result, s.checkNames(ctx, r.criteria)
+			s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		return result, nil
 	})

@@ -192,3 +192,17 @@ func TestHistorySparesTheNextProcessOldFiles(t *testing.T) {
 	write("old.log.gz", time.Now())
 	check(2, 2)
 }
+
+func TestFoldingMakesRoomForARareError(t *testing.T) {
+	text := []byte(header + "disk failed\n")
+	for i := range maxGroups + 20_000 {
+		name := strings.Map(func(digit rune) rune { return digit - '0' + 'm' }, fmt.Sprint(i))
+		text = fmt.Appendf(text, "%sInvalid user %s tried\n", header, name)
+	}
+	roots, _ := oneFile(t, "app.log", text)
+	folded, err := roots.Patterns(context.Background(), PatternsQuery{})
+	require.NoError(t, err)
+	assert.True(t, folded.Complete)
+	require.Len(t, folded.Patterns, 2)
+	assert.Equal(t, []string{"Invalid user <*> tried", "disk failed"}, []string{folded.Patterns[0].Template, folded.Patterns[1].Template})
+}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"github.com/triage-mcp/triage-mcp/server/logtemplate"
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
@@ -11,8 +13,8 @@ import (
 
 const (
 	sampleSize = 300
-	// maxGroups bounds the memory of folding, over all workers.
-	maxGroups = 100_000
+	// maxGroups bounds the memory of folding.
+	maxGroups = 200_000
 )
 
 // group is the lines of one source and severity that have one shape.
@@ -41,53 +43,70 @@ func (g *group) seen() sightings {
 	return g.before
 }
 
-// table is one worker's groups.
-type table struct {
-	// bySource keeps each source's groups apart, by severity and shape, so that the few
-	// that a file's lines belong to stay in the processor's cache.
-	bySource []map[string]*group
-	size     int
-	key      []byte
-	// full says that merging shapes no longer makes room. Dropped counts the lines lost to that.
-	full    bool
-	dropped int
-}
-
 // folder is the sink of Patterns.
 type folder struct {
 	comparison
-	tables []*table
+	sources []sourceGroups
+	// keys has a buffer for each worker.
+	keys          []batchKeys
+	size, dropped atomic.Int64
+	// merging stops the workers while shapes are merged to make room. Full says that it no longer does.
+	merging sync.RWMutex
+	full    bool
+}
+
+type sourceGroups struct {
+	mu    sync.Mutex
+	byKey map[string]*group
+}
+
+// batchKeys are the keys of some lines, end to end.
+type batchKeys struct {
+	text   []byte
+	starts []int
 }
 
 func newFolder(w comparison, sources int) *folder {
-	f := &folder{comparison: w}
-	for range maxWorkers() {
-		f.tables = append(f.tables, &table{bySource: make([]map[string]*group, sources)})
-	}
-	return f
+	return &folder{comparison: w, sources: make([]sourceGroups, sources), keys: make([]batchKeys, maxWorkers())}
 }
 
 func (*folder) skim(*file, *block.Summary, *block.Span, int) bool { return false }
 
 func (f *folder) take(worker int, from *file, lines []line) {
-	t, most := f.tables[worker], maxGroups/len(f.tables)
+	keys := batchKeys{f.keys[worker].text[:0], append(f.keys[worker].starts[:0], 0)}
+	for i := range lines {
+		keys.text = logtemplate.AppendShape(append(keys.text, byte(lines[i].Severity)), lines[i].Message)
+		keys.starts = append(keys.starts, len(keys.text))
+	}
+	f.keys[worker] = keys
+	f.count(from, lines, keys)
+	if f.size.Load() >= maxGroups {
+		f.merging.Lock()
+		defer f.merging.Unlock()
+		if !f.full && f.size.Load() >= maxGroups {
+			f.full = len(f.mergeShapes()) > maxGroups*3/4
+		}
+	}
+}
+
+func (f *folder) count(from *file, lines []line, keys batchKeys) {
+	f.merging.RLock()
+	defer f.merging.RUnlock()
+	source := &f.sources[from.source.number]
+	source.mu.Lock()
+	defer source.mu.Unlock()
 	for i := len(lines) - 1; i >= 0; i-- { // Last first, so that samples are seldom replaced.
-		l := &lines[i]
-		t.key = logtemplate.AppendShape(append(t.key[:0], byte(l.Severity)), l.Message)
-		g := t.bySource[from.source.number][string(t.key)]
-		if g == nil && t.size >= most {
-			t.dropped++
+		key := keys.text[keys.starts[i]:keys.starts[i+1]]
+		g := source.byKey[string(key)]
+		if g == nil && f.full && f.size.Load() >= maxGroups {
+			f.dropped.Add(1)
 			continue
 		}
 		if g == nil {
-			g = &group{source: from.source.number, key: string(t.key), now: sightings{Times: block.Never}, before: sightings{Times: block.Never}}
-			t.put(g)
+			g = &group{source: from.source.number, key: string(key), now: sightings{Times: block.Never}, before: sightings{Times: block.Never}}
+			f.put(g)
 		}
-		g.add(from, l, l.Time >= f.start)
-		if t.size >= most && !t.full {
-			t.mergeShapes(t.groups())
-			t.full = t.size > most*3/4
-		}
+		g.add(from, &lines[i], lines[i].Time >= f.start)
 	}
 }
 
@@ -104,14 +123,15 @@ func (g *group) add(from *file, l *line, inWindow bool) {
 }
 
 // put adds a group, or its counts to the one that has its key.
-func (t *table) put(g *group) {
-	if t.bySource[g.source] == nil {
-		t.bySource[g.source] = map[string]*group{}
+func (f *folder) put(g *group) {
+	source := &f.sources[g.source]
+	if source.byKey == nil {
+		source.byKey = map[string]*group{}
 	}
-	into := t.bySource[g.source][g.key]
+	into := source.byKey[g.key]
 	if into == nil {
-		t.bySource[g.source][g.key] = g
-		t.size++
+		source.byKey[g.key] = g
+		f.size.Add(1)
 		return
 	}
 	into.now.add(g.now)
@@ -121,34 +141,32 @@ func (t *table) put(g *group) {
 	}
 }
 
-func (t *table) groups() (all []*group) {
-	for _, groups := range t.bySource {
-		all = slices.AppendSeq(all, maps.Values(groups))
+func (f *folder) groups() (all []*group) {
+	for i := range f.sources {
+		all = slices.AppendSeq(all, maps.Values(f.sources[i].byKey))
 	}
 	return all
 }
 
-// mergeShapes replaces the table's groups with these, joined by template.
-func (t *table) mergeShapes(groups []*group) {
+// mergeShapes joins each source's groups by template, and returns them all.
+func (f *folder) mergeShapes() []*group {
+	groups := f.groups()
 	shapes := make([]string, len(groups))
 	for i, g := range groups {
 		shapes[i] = g.shape()
 	}
-	clear(t.bySource)
-	t.size = 0
 	for i, template := range logtemplate.Merge(shapes) {
 		if g := groups[i]; template != g.shape() {
-			g.key = g.key[:1] + template
+			delete(f.sources[g.source].byKey, g.key)
+			f.size.Add(-1)
 		}
-		t.put(groups[i])
+		shapes[i] = template
 	}
-}
-
-// groups returns every worker's groups, joined by template.
-func (f *folder) groups() (all []*group, dropped int) {
-	for _, t := range f.tables {
-		all, dropped = append(all, t.groups()...), dropped+t.dropped
+	for i, g := range groups {
+		if shapes[i] != g.shape() {
+			g.key = g.key[:1] + shapes[i]
+			f.put(g)
+		}
 	}
-	f.tables[0].mergeShapes(all)
-	return f.tables[0].groups(), dropped
+	return f.groups()
 }

@@ -40,24 +40,24 @@ func (roots Roots) Hosts(ctx context.Context) ([]SourceHosts, answer.Coverage, e
 	return all, coverage, err
 }
 
-// checkNames is for an empty answer. It tells a host or program that has logged nothing
-// in the window from one that has never logged at all, which is an error.
-func (s *scope) checkNames(ctx context.Context, c criteria) error {
+// checkNames is for an empty answer. It points out a host or program that has never
+// logged at all, and so is probably misspelt.
+func (s *scope) checkNames(ctx context.Context, c criteria, coverage *answer.Coverage) {
 	if c.host == "" && c.program == "" || !s.Complete {
-		return nil
+		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // It is only a hint.
+	defer cancel()
 	seen := newNames(s)
 	if !s.survey(ctx, always, seen) {
-		return nil
+		return
 	}
-	hosts, programs := union(seen.hosts), union(seen.programs)
-	if c.host != "" && !slices.ContainsFunc(hosts, c.acceptsHost) {
-		return answer.NotFound("host", c.host, hosts)
+	if hosts := union(seen.hosts); c.host != "" && !slices.ContainsFunc(hosts, c.acceptsHost) {
+		coverage.Note("These logs have %v.", answer.NotFound("host", c.host, hosts))
 	}
-	if c.program != "" && !slices.ContainsFunc(programs, c.acceptsProgram) {
-		return answer.NotFound("program", c.program, programs)
+	if programs := union(seen.programs); c.program != "" && !slices.ContainsFunc(programs, c.acceptsProgram) {
+		coverage.Note("These logs have %v.", answer.NotFound("program", c.program, programs))
 	}
-	return nil
 }
 
 func union(sets []map[string]bool) []string {

@@ -73,8 +73,8 @@ func (roots Roots) Patterns(ctx context.Context, q PatternsQuery) (*Patterns, er
 		c := r.criteria
 		folded := newFolder(s.compare(ctx, &c, q.Baseline, time.Hour), len(s.sources))
 		(&scan{scope: s, criteria: c, sink: folded, needsText: true}).run(ctx, s.files)
-		groups, dropped := folded.groups()
-		if dropped > 0 {
+		groups := folded.mergeShapes()
+		if dropped := folded.dropped.Load(); dropped > 0 {
 			s.Missed("%d lines were too varied to fold and are left out; narrow the window, name a source, or exclude the noisiest.", dropped)
 		}
 		result := &Patterns{Patterns: []Pattern{}, BaselineSince: moment(folded.baseline), Coverage: s.Coverage}
@@ -90,7 +90,7 @@ func (roots Roots) Patterns(ctx context.Context, q PatternsQuery) (*Patterns, er
 			len(all), result.Total, s.describe(), describeWindow(r.window()), result.BaselineTotal, toSecond(result.BaselineSince))
 		result.show(all, &r)
 		if len(all) == 0 {
-			return result, s.checkNames(ctx, r.criteria)
+			s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		return result, nil
 	})

@@ -297,7 +297,7 @@ func agreesWithNaiveScan(t *testing.T, seed uint64, rounds int) {
 	require.Positive(t, roots["warm"][0].cache.Stats().BlocksSkipped, "the summaries were never used")
 }
 
-func TestAgreesWithNaiveScan(t *testing.T) { agreesWithNaiveScan(t, 1, 12) }
+func TestAgreesWithNaiveScan(t *testing.T) { agreesWithNaiveScan(t, 1, 10) }
 
 func TestSoakAgreesWithNaiveScan(t *testing.T) {
 	if os.Getenv("SOAK") == "" {

@@ -99,7 +99,9 @@ type Roots []*Root
 // New returns a root at once, and fills the cache in the background.
 func New(cache *Cache, config Config) *Root {
 	r, ctx := newRoot(cache, config)
-	go r.keepWarm(ctx)
+	if cache.budget > 0 {
+		go r.keepWarm(ctx)
+	}
 	return r
 }
 

@@ -133,7 +133,7 @@ func (s *scope) add(found *source) {
 	}
 	for _, problem := range found.Problems {
 		if name := qualified(found.rootName, problem.Path); problem.Outside {
-			s.Note("%s was not read: it is a link that is absolute or leaves the root.", name)
+			s.Missed("%s was not read: it is a link that does not stay within the root.", name)
 		} else {
 			s.Missed("%s could not be listed: %s.", name, tree.Explain(problem.Err))
 		}

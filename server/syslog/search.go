@@ -93,7 +93,7 @@ func (roots Roots) Search(ctx context.Context, filter Filter, page Page) (*Entri
 		result.heading = fmt.Sprintf("%d entries from %s, %s%s\n", shown, s.describe(), describeWindow(r.window()), filter.describe())
 		if shown == 0 {
 			result.heading = fmt.Sprintf("No matching entries from %s, %s (%d files).", s.describe(), describeWindow(r.window()), len(s.files))
-			return result, s.checkNames(ctx, r.criteria)
+			s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		return result, nil
 	})

@@ -7,6 +7,9 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/match"
 )
 
+// heldBytes bounds the messages on a shortlist, which a deep page makes long.
+const heldBytes = 32 << 20
+
 // priority orders lines: the least is wanted most.
 type priority [4]int64
 
@@ -58,7 +61,7 @@ func (s *shortlist) offer(group int, f *file, pattern *match.Pattern, lines []ra
 		if !s.admits(group, l.priority) {
 			break
 		}
-		s.candidates = append(s.candidates, &candidate{Entry: newEntry(f, l.line, pattern, longestMessage), priority: l.priority, group: group})
+		s.candidates = append(s.candidates, &candidate{Entry: newEntry(f, l.line, pattern, min(longestMessage, heldBytes/s.size)), priority: l.priority, group: group})
 	}
 	if len(lines) > s.turns && s.admits(group, lines[s.turns].priority) {
 		s.bars[group] = lines[s.turns].priority

@@ -95,7 +95,8 @@ func (roots Roots) Stats(ctx context.Context, filter Filter, top int) (*Stats, e
 		result := t.result(s, top)
 		result.heading = fmt.Sprintf("%d lines and %d errors from %s, %s", result.Total, result.Errors, s.describe(), describeWindow(filter.Window))
 		if result.Total == 0 {
-			return result, s.checkNames(ctx, asked)
+			s.checkNames(ctx, asked, &result.Coverage)
+			return result, nil
 		}
 		result.heading += filter.describe()
 		return result, nil

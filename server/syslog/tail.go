@@ -39,7 +39,8 @@ func (roots Roots) Tail(ctx context.Context, filter Filter, page Page) (*Entries
 		}
 		if result.Total == 0 {
 			result.heading = fmt.Sprintf("No matching entries for %s%s (%d files).", s.describe(), severity, len(s.files))
-			return result, s.checkNames(ctx, r.criteria)
+			s.checkNames(ctx, r.criteria, &result.Coverage)
+			return result, nil
 		}
 		result.heading = fmt.Sprintf("Last %d entries for %s%s", result.Total, s.describe(), severity)
 		return result, nil

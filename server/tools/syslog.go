@@ -171,7 +171,9 @@ func syslogTail(ctx context.Context, call *Call, args syslogTailArgs) (*syslog.E
 		if filter.Sources == nil {
 			return nil, errors.New("source is empty; give a name from syslog_sources_tool, or * for all")
 		}
-		args.Limit = max(args.Limit, 0)
+		if args.Limit < 0 {
+			args.Limit = 1
+		}
 		return roots.Tail(ctx, filter, syslog.Page(args.syslogPage))
 	})
 }

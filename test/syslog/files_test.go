@@ -55,19 +55,28 @@ func TestCompressors(t *testing.T) {
 		t.Run(program, func(t *testing.T) {
 			compressor, f := needs(t, program), serve(t)
 			command := exec.Command(compressor, "-c")
-			command.Stdin = strings.NewReader(f.lines(9000, time.Minute, 0, "INFO", "line %d"))
+			command.Stdin = strings.NewReader(f.lines(900, time.Minute, 0, "INFO", "line %d"))
 			packed, err := command.Output()
 			require.NoError(t, err)
 			f.write("joined/a.log.1"+extension, string(packed)+string(packed))
 			f.write("misnamed/a.log", string(packed))
 			f.write("cut/a.log"+extension, string(packed[:len(packed)/2]))
 			f.write("garbage/a.log"+extension, "not an archive")
-			found := f.ask("search", args{"pattern": "line 8999"})
+			found := f.ask("search", args{"pattern": "line 899"})
 			assert.Equal(t, 3, found.Total)
 			assert.False(t, found.Complete)
 			assert.Len(t, found.Notices, 2)
 			assert.Contains(t, found.text, "cut/a.log"+extension)
 			assert.Contains(t, found.text, "garbage/a.log"+extension)
+
+			// Cut short in its header or its trailer, an archive must not pass for a whole one.
+			for i := 1; i < 30; i++ {
+				for _, length := range []int{i, len(packed) - i} {
+					f.write("cut/a.log"+extension, string(packed[:length]))
+					found := f.ask("search", args{"source": "cut", "pattern": "line 899"})
+					assert.True(t, !found.Complete || found.Total == 1, "cut to %d of %d bytes", length, len(packed))
+				}
+			}
 		})
 	}
 }
@@ -116,12 +125,15 @@ func TestNothingOutsideTheRootIsRead(t *testing.T) {
 	inside := f.write("api/a.log", f.line(0, "INFO", "public"))
 	for link, target := range map[string]string{
 		"absolute": outside, "relative": relative, "api/b.log": "../" + relative + "/a.log", "api/current.log": "a.log", "alias": "api", "api/loop": ".",
+		"pod.log": inside,
 	} {
 		require.NoError(t, os.Symlink(target, filepath.Join(f.directory, link)))
 	}
 	require.NoError(t, syscall.Mkfifo(filepath.Join(f.directory, "api", "pipe.log"), 0o644))
 	assert.Equal(t, []string{"public"}, f.ask("search", args{}).messages())
+	assert.False(t, f.ask("search", args{}).Complete)
 	assert.Equal(t, []string{"public"}, f.ask("search", args{"source": "alias"}).messages())
+	assert.Equal(t, []string{"public"}, f.ask("search", args{"source": "pod"}).messages())
 	for _, source := range []string{"absolute", "relative", relative, outside, "..", "."} {
 		f.Fail(t, "syslog_tail_tool", args{"source": source})
 	}

@@ -46,14 +46,14 @@ func TestWrongArgumentsAreErrors(t *testing.T) {
 		"use one of EMERG": {"severity": "loud"},
 		"is after until":   {"since": "1h", "until": "2h"},
 		"exclude argument": {"pattern": "^(?!.*x)"},
-		"nearest: node1":   {"host": "node2"},
-		"nearest: app":     {"program": "App"},
 		"cursor is not":    {"cursor": "e30"},
 		"positive number":  {"limit": -1},
 	} {
 		assert.Contains(t, f.Fail(t, "syslog_search_tool", given), want)
 	}
-	assert.Zero(t, f.ask("search", args{"host": "NODE1", "pattern": "absent"}).Total)
+	assert.Empty(t, f.ask("search", args{"host": "NODE1", "pattern": "absent"}).Notices)
+	assert.Contains(t, f.ask("search", args{"host": "node2"}).text, `[!] These logs have no host named "node2"; nearest: node1`)
+	assert.Contains(t, f.ask("search", args{"program": "App"}).text, "nearest: app")
 }
 
 func TestPagingShowsEveryLineOnce(t *testing.T) {

@@ -6,8 +6,9 @@ import (
 	"bytes"
 	"encoding/binary"
 	"math/bits"
-	"strings"
 	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/redact"
 )
 
 // Record is one parsed line. Its slices point into the line or the Parser.
@@ -36,7 +37,8 @@ type Origin struct {
 // Parser reads the lines of one file at a time. It is not safe for concurrent use.
 type Parser struct {
 	Origin
-	directory []byte
+	directory   []byte
+	secretNames map[string]bool
 	// decoded holds the messages that are not simply part of their line.
 	decoded, fields []byte
 	// The last date, minute and zone offset that were worked out.
@@ -85,7 +87,7 @@ func (p *Parser) stamped(line []byte, r *Record) (ok bool) {
 			p.afterISO(trimSpaces(rest), r)
 		}
 	} else if r.Time, rest, ok = p.bsdStamp(line); ok {
-		hostAndTag(trimSpaces(trimPrefix(rest, ":")), r)
+		p.hostAndTag(trimSpaces(trimPrefix(rest, ":")), r)
 	} else if r.Time, rest, ok = p.ctimeStamp(line); ok {
 		r.Message = bytes.TrimLeft(rest, ":]")
 	}
@@ -104,7 +106,7 @@ func (p *Parser) afterISO(text []byte, r *Record) {
 	case libraryLevel(bytes.Trim(host, "[]:")) != Unknown && string(host) != p.Source:
 		applicationLine(text, r)
 	default:
-		hostAndTag(text, r)
+		p.hostAndTag(text, r)
 	}
 }
 
@@ -148,7 +150,7 @@ func applicationLine(text []byte, r *Record) {
 }
 
 // hostAndTag reads "host tag[pid]: message". The host, the tag and the colon may each be absent.
-func hostAndTag(text []byte, r *Record) {
+func (p *Parser) hostAndTag(text []byte, r *Record) {
 	word, rest := field(text)
 	if isName(word) && word[len(word)-1] != ':' {
 		r.Host, text = word, rest
@@ -166,8 +168,26 @@ func hostAndTag(text []byte, r *Record) {
 	}
 	r.Message = text
 	if isName(word[:end]) && (end == len(word) || word[len(word)-1] == ':' || word[len(word)-1] == ']') && len(word)-end <= len("[4194304]: ") && len(rest) > 0 {
-		r.Program, r.Message = orEmpty(word[:end]), rest
+		if r.Program = orEmpty(word[:end]); len(word)-end > len(":") || !p.namesSecret(word[:end]) {
+			r.Message = rest
+		}
 	}
+}
+
+// namesSecret reports whether what looks like a tag could be the start of a message such
+// as "password: hunter2", whose redaction depends on it.
+func (p *Parser) namesSecret(tag []byte) bool {
+	const most = 1000
+	verdict, known := p.secretNames[string(tag)]
+	if !known {
+		if p.secretNames == nil || len(p.secretNames) == most {
+			p.secretNames = map[string]bool{}
+		}
+		probe := string(tag) + ": x7Kq2mZp9w"
+		verdict = redact.Text(probe) != probe
+		p.secretNames[string(tag)] = verdict
+	}
+	return verdict
 }
 
 // prioritised reads "<27>" and then RFC 5424, or a stamp as forwarders send it.
@@ -225,22 +245,23 @@ func structuredDataLength(text []byte) (length int) {
 const Escaped = "\t\n\r"
 
 func (p *Parser) unescape(message []byte) []byte {
-	if bytes.IndexByte(message, '#') < 0 {
+	at := bytes.IndexByte(message, '#')
+	if at < 0 {
 		return message
 	}
-	start := len(p.decoded)
-	for {
-		at := bytes.Index(message, []byte("#01"))
-		if at < 0 || at+4 > len(message) {
-			p.decoded = append(p.decoded, message...)
-			return bytes.TrimRight(p.decoded[start:], " \r\n")
+	decoded := p.decoded
+	for ; at >= 0; at = bytes.IndexByte(message, '#') {
+		char, length := byte('#'), 1
+		if at+4 <= len(message) && message[at+1] == '0' && message[at+2] == '1' {
+			if escaped := 0o10 + message[at+3] - '0'; escaped == Escaped[0] || escaped == Escaped[1] || escaped == Escaped[2] {
+				char, length = escaped, 4
+			}
 		}
-		if char := 0o10 + message[at+3] - '0'; strings.IndexByte(Escaped, char) >= 0 {
-			p.decoded, message = append(append(p.decoded, message[:at]...), char), message[at+4:]
-		} else {
-			p.decoded, message = append(p.decoded, message[:at+3]...), message[at+3:]
-		}
+		decoded, message = append(append(decoded, message[:at]...), char), message[at+length:]
 	}
+	start := len(p.decoded)
+	p.decoded = append(decoded, message...) //nolint:gocritic // Decoded is p.decoded, grown.
+	return bytes.TrimRight(p.decoded[start:], " \r\n")
 }
 
 // field cuts text at its first space. Fields are too short for bytes.IndexByte to

@@ -45,6 +45,7 @@ var examples = map[string]string{
 	`{"time":1787497200000,"level":50,"hostname":"n1","msg":"x","id":7}`:                  "2026-08-23T15:00:00Z|n1||ERR|x id=7",
 	`{"log":"line\n","stream":"stderr","time":"2026-08-23T15:00:00Z"}`:                    "2026-08-23T15:00:00Z|||UNKNOWN|line",
 	`{"__REALTIME_TIMESTAMP":"1787497200000001","PRIORITY":"4","MESSAGE":"m","_PID":"1"}`: "2026-08-23T15:00:00.000001Z|||WARNING|m",
+	"2026-08-23T15:00:00Z db password: hunter2":                                           "2026-08-23T15:00:00Z|db|password|UNKNOWN|password: hunter2",
 	`{"msg":"no time"}`:                   "unparsed",
 	"2026-02-30T15:00:00Z n1 a b INFO x":  "unparsed",
 	"2026-08-23T15:0x:00Z n1 a b INFO x":  "unparsed",

@@ -38,7 +38,12 @@ func trimEnd(text []byte) []byte {
 
 // Start returns where the line around an offset starts, given that one starts at floor.
 func Start(text []byte, floor, offset int) int {
+	const stretch = 512
 	for {
+		// Searching forwards is vectorised, and backwards is not.
+		for offset-floor > stretch && bytes.IndexByte(text[offset-stretch:offset], '\n') < 0 {
+			offset -= stretch
+		}
 		start := floor + bytes.LastIndexByte(text[floor:offset], '\n') + 1
 		if start == floor || !isIndent(text[start]) {
 			return start

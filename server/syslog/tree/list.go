@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path"
+	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -41,10 +42,10 @@ type Problem struct {
 }
 
 type entry struct {
-	path   string
-	stat   unix.Stat_t
-	linked bool
-	err    error
+	path, target string
+	stat         unix.Stat_t
+	linked       bool
+	err          error
 }
 
 func (e *entry) is(kind uint32) bool { return uint32(e.stat.Mode)&unix.S_IFMT == kind } //nolint:unconvert // Mode is narrower on macOS.
@@ -102,13 +103,13 @@ func (t *Tree) walk(ctx context.Context, source *Source, entries []entry, depth 
 		case e.err != nil:
 			source.Problems = append(source.Problems, Problem{e.path, e.err, e.linked && !errors.Is(e.err, fs.ErrPermission)})
 		case e.is(unix.S_IFREG):
-			source.Files = append(source.Files, File{Path: e.path, Source: source.Name, Version: version, name: parseName(e.path), linked: e.linked})
+			source.Files = append(source.Files, File{Path: e.path, Source: source.Name, Version: version, name: parseName(e.path), linked: e.linked, target: e.target})
 		case !e.is(unix.S_IFDIR) || e.linked && slices.Contains(source.visited, version.Inode):
 		case depth == maxDepth || ctx.Err() != nil:
 			source.Problems = append(source.Problems, Problem{Path: e.path, Err: cmp.Or(ctx.Err(), errors.New("it is nested too deeply"))})
 		default:
 			source.visited = append(source.visited, version.Inode)
-			children, err := t.readDir(e.path, nil)
+			children, err := t.readDir(cmp.Or(e.target, e.path), nil)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				source.Problems = append(source.Problems, Problem{Path: e.path, Err: err})
 			}
@@ -143,9 +144,10 @@ func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]e
 	}
 	names = slices.DeleteFunc(names, func(name string) bool { return isIgnored(name) || wanted != nil && !wanted(name) })
 	slices.Sort(names)
+	prefix := strings.TrimPrefix(directory+"/", "./")
 	descriptor, entries, vanished := int(file.Fd()), make([]entry, 0, len(names)), false
 	for _, name := range names {
-		e := entry{path: path.Join(directory, name)}
+		e := entry{path: prefix + name}
 		e.err = unix.Fstatat(descriptor, name, &e.stat, unix.AT_SYMLINK_NOFOLLOW)
 		if e.is(unix.S_IFLNK) {
 			t.follow(&e)
@@ -163,9 +165,15 @@ func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]e
 	return entries, nil
 }
 
+// follow replaces a link by its target. An os.Root refuses every absolute link, so one
+// that leads back into the tree, as in /var/log/containers, is made relative first.
 func (t *Tree) follow(link *entry) {
 	link.linked = true
-	target, stat, err := t.open(link.path, 0)
+	if absolute, _ := t.root.Readlink(link.path); path.IsAbs(absolute) {
+		top, _ := filepath.Abs(t.root.Name())
+		link.target, _ = filepath.Rel(top, absolute)
+	}
+	target, stat, err := t.open(cmp.Or(link.target, link.path), 0)
 	if link.stat, link.err = stat, err; err == nil {
 		target.Close()
 	}

@@ -2,6 +2,7 @@
 package tree
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -61,6 +62,8 @@ type File struct {
 	Version
 	name   name
 	linked bool
+	// target is where an absolute link leads, relative to the tree.
+	target string
 }
 
 // Series is the same for a file and its rotations.
@@ -84,7 +87,7 @@ func (f *File) Origin(zone *time.Location) logline.Origin {
 
 // Open opens a file, if it is still the one that was listed.
 func (t *Tree) Open(f *File) (*os.File, error) {
-	file, stat, err := t.open(f.Path, 0)
+	file, stat, err := t.open(cmp.Or(f.target, f.Path), 0)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil, ErrChanged
