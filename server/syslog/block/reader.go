@@ -52,7 +52,8 @@ type Reader struct {
 	stream io.Reader
 	pod    bool
 	// err is io.EOF at the end of a stream, or why reading stopped.
-	err error
+	err      error
+	cutShort bool
 
 	buffer, joined []byte
 	bufferOffset   int64
@@ -62,7 +63,7 @@ type Reader struct {
 
 // Open starts on a file, of which it reads size bytes. Close must follow.
 func (r *Reader) Open(file *os.File, size int64) {
-	r.file, r.size, r.stream, r.err = file, size, nil, nil
+	r.file, r.size, r.stream, r.err, r.cutShort = file, size, nil, nil, false
 	r.buffer, r.bufferOffset = r.buffer[:0], 0
 	const headSize = 64
 	head := r.Range(0, headSize)
@@ -71,7 +72,7 @@ func (r *Reader) Open(file *os.File, size int64) {
 			r.input = *bufio.NewReaderSize(nil, 64<<10)
 		}
 		r.input.Reset(io.NewSectionReader(file, 0, size))
-		r.buffer = r.buffer[:0]
+		r.buffer, r.bufferOffset = r.buffer[:0], 0
 		if r.stream, r.err = open(); r.err != nil {
 			r.stream = bytes.NewReader(nil)
 		}
@@ -90,6 +91,9 @@ func (r *Reader) decompressor(head []byte) func() (io.Reader, error) {
 			return zstd.NewReader(&r.input, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow))
 		}
 	case bytes.HasPrefix(head, []byte("\xfd7zXZ\x00")):
+		// Package xz takes a file that ends between two of its blocks for a whole one.
+		tail := r.Range(max(0, r.size-1024), r.size)
+		r.cutShort = !bytes.HasSuffix(bytes.TrimRight(tail, "\x00"), []byte("YZ"))
 		return func() (io.Reader, error) { return xz.NewReader(&r.input) }
 	case bytes.HasPrefix(head, []byte("BZh")):
 		return func() (io.Reader, error) { return bzip2.NewReader(&r.input), nil }
@@ -113,6 +117,9 @@ func (r *Reader) Compressed() bool { return r.stream != nil }
 
 // Err returns why reading stopped early, and whether the fault is in the file's content.
 func (r *Reader) Err() (damaged bool, err error) {
+	if r.cutShort && errors.Is(r.err, io.EOF) {
+		return true, io.ErrUnexpectedEOF
+	}
 	if r.err == nil || errors.Is(r.err, io.EOF) {
 		return false, nil
 	}
