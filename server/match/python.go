@@ -60,7 +60,7 @@ func (w *rewriter) item() error {
 		return cmp.Or(w.repeat(counts), w.repeatSuffix())
 	}
 	switch c := w.take(); {
-	case w.verbose && strings.Contains(" \t\n\r\f\v", c):
+	case w.verbose && strings.ContainsAny(c, " \t\n\r\f\v"):
 	case w.verbose && c == "#":
 		_, w.rest, _ = strings.Cut(w.rest, "\n")
 	case c == "*" || c == "+" || c == "?":
@@ -202,7 +202,7 @@ func (w *rewriter) escape(inClass bool) error {
 	switch c := w.take(); {
 	case c == "":
 		w.write(`\`)
-	case strings.Contains("dswDSW", c) && !w.ascii:
+	case strings.ContainsAny(c, "dswDSW") && !w.ascii:
 		w.write(unicodeClass(c[0], inClass))
 	case c == "Z":
 		w.write(`\z`)

@@ -43,10 +43,10 @@ type fixture struct {
 	now       time.Time
 }
 
-func serve(t *testing.T, flags ...string) *fixture {
+func serve(t *testing.T) *fixture {
 	t.Parallel()
 	f := &fixture{t: t, directory: t.TempDir(), now: time.Now().UTC().Truncate(time.Second)}
-	f.Process = harness.Stdio(t, append([]string{"--syslog-root", f.directory}, flags...)...)
+	f.Process = harness.Stdio(t, "--syslog-root", f.directory)
 	return f
 }
 

@@ -103,7 +103,8 @@ func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool)
 	var hosts, programs nameSet
 	var record logline.Record
 	span := Span{Times: Never}
-	for start, next := 0, 0; start < len(data); start = next {
+	for next := 0; next < len(data); {
+		start := next
 		var line []byte
 		line, next = logline.Next(data, start)
 		parsed := s.parser.Parse(line, &record)

@@ -79,11 +79,11 @@ func TestJoinPieces(t *testing.T) {
 }
 
 func splitAndParse(t *testing.T, text []byte) {
-	for start, next := 0, 0; start < len(text); start = next {
-		var line []byte
-		line, next = Next(text, start)
+	for start := 0; start < len(text); {
+		line, next := Next(text, start)
 		require.Equal(t, start, Start(text, 0, next-1))
 		parse(origin, string(line))
+		start = next
 	}
 	JoinPieces(nil, text)
 }
