@@ -52,7 +52,7 @@ func (f *finder) settings(file string) []setting {
 	body := strings.TrimLeft(f.text, "\ufeff \t\r\n")
 	_, variable, inVariables := strings.Cut("/"+file, "/variables/")
 	switch {
-	case inVariables && !strings.HasSuffix(base, ".properties") && !strings.HasPrefix(body, "<"):
+	case inVariables && !strings.HasSuffix(base, ".properties") && !strings.HasSuffix(base, ".xml"):
 		return []setting{{field{variable, trimmed(f.text, span{0, len(f.text)})}, true}}
 	case strings.HasSuffix(base, ".xml") || strings.HasPrefix(body, "<"):
 		f.xml = true

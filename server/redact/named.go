@@ -111,7 +111,7 @@ func (f *finder) assigned(name span, k kind, separator byte, at int) {
 		if separator == ':' && (byteAt(text, name.start-1) == '/' || k == qualified || strings.HasPrefix(text[at:], "//")) {
 			return
 		}
-		value = f.bare(at)
+		value = f.listed(at, separatorsAfter(text[:name.start]))
 		if strings.HasSuffix(text[:name.start], "${") { // A default, as in ${db.password:x}.
 			value.end = at + strings.IndexByte(text[at:value.end]+"}", '}')
 		}
@@ -120,12 +120,23 @@ func (f *finder) assigned(name span, k kind, separator byte, at int) {
 			return
 		}
 		if k.hides(word) && k != doubtful && word != "" && !onlyReferences(word) {
-			value.end = f.withBlanks(name, value)
+			value.end = f.dumpedFields(name, f.withBlanks(name, value))
 		}
 	}
 	if k.hides(text[value.start:value.end]) {
 		f.take(value)
 	}
+}
+
+// separatorsAfter returns what can end a setting, going by what ended the one before.
+func separatorsAfter(before string) string {
+	switch {
+	case strings.HasSuffix(before, "&amp;"), strings.HasSuffix(before, "&"), strings.HasSuffix(before, "?"):
+		return "&"
+	case strings.HasSuffix(before, ";"):
+		return ";"
+	}
+	return ";,&"
 }
 
 // closesOuterQuote recognises an empty value at the end of a quoted list, as in url="...;password=" user="x".
@@ -210,7 +221,7 @@ func (f *finder) authorization(at int) {
 		first := f.bare(value.start)
 		second := f.bare(skip(f.text, first.end, isBlank))
 		for _, s := range [...]span{first, second} {
-			if s.end <= value.end && looksGenerated(f.text[s.start:s.end], 8) {
+			if word := f.text[s.start:s.end]; s.end <= value.end && (looksGenerated(word, 8) || s == first && s.end == value.end && credential.hides(word) && !prose.has(word)) {
 				f.take(s)
 			}
 		}

@@ -6,11 +6,9 @@
 package redact
 
 import (
-	"bytes"
 	"cmp"
 	"slices"
 	"strings"
-	"unsafe"
 )
 
 // Mask stands where a secret was.
@@ -33,28 +31,6 @@ func Text(text string) string {
 		text = masked
 	}
 	return text
-}
-
-// NextLine returns the bounds, without the newline, of the first line of block
-// in which Text finds a secret, or -1, -1. Call it again on block[end:] for the next.
-func NextLine(block []byte) (start, end int) {
-	text := unsafe.String(unsafe.SliceData(block), len(block)) // Only read, and not kept.
-	var f finder
-	end = -1
-	for at := nextCandidate(text, 0); at >= 0; at = nextCandidate(text, at+1) {
-		t := triggerAt(text, at)
-		if t == nil {
-			continue
-		}
-		if at > end {
-			start, end = bytes.LastIndexByte(block[:at], '\n')+1, lineEnd(text, at)
-			f = finder{text: text[start:end]}
-		}
-		if f.follow(t, at-start); len(f.spans) > 0 {
-			return start, end
-		}
-	}
-	return -1, -1
 }
 
 // span is a range of bytes in a text.

@@ -21,6 +21,8 @@ var (
 
 	textCases = []string{
 		`password=«abc» user=x`, `login with password: «hunter2» failed`, `x Password = «a;b&c,d» y`, `pwd=«a'b"c»`,
+		`jdbc:sqlserver://h;password=«a,b=c&d=e»;x=1`, `/a?password=«a;b=c»&x=1`, "Authorization: «abc»\nAuthorization: failed",
+		"  password = «char[2]»\n«    [0] = a»\n«    [1] = b»\n  user = u",
 		`password= user=x`, `password="" x`, `password=${db.pw}`, `${db.password:«abc»}`,
 		`jdbc:sqlserver://h:1433;password=«{a;b}}c d}»;encrypt=true`, `jdbc:as400://h;user=u;password=«my pass»;naming=sql`,
 		`jdbc:db2://h:50000/DB:user=u@corp;password=«x»;`, `jdbc:mysql://h/db?password=«x1»&ssl=true`, `UID=u;PWD=«/x1»;`,
@@ -61,6 +63,7 @@ var (
 		{"a.properties", "\ufeffdb.password «a b=c»\r\nx.pwd:«y»\r\n! old.secret = «z z»\r\n# the password is rotated monthly\r\nh=x"},
 		{"server.env", "export A_PASS=\"«a b»\"\nB_PWD=«a b # c»\npassphrase='«one»\n«two»'\nH=x"},
 		{"/s/variables/db/password", "«x y»\n"},
+		{"/s/variables/token", "«<x»"},
 		{"/s/variables/httpPort", "9080\n"},
 	}
 )
@@ -149,11 +152,6 @@ func checkProperties(t *testing.T, text string) {
 	once := redact.Text(text)
 	require.Equal(t, once, redact.Text(once), "%q", text)
 	require.Equal(t, strings.Count(text, "\n"), strings.Count(once, "\n"), "%q", text)
-	for line := range strings.SplitSeq(text, "\n") {
-		if start, _ := redact.NextLine([]byte("clean\n" + line + "\nclean")); redact.Text(line) != line {
-			require.Equal(t, len("clean\n"), start, "%q", line)
-		}
-	}
 	for _, name := range []string{"a.xml", "a.properties", "a.env"} {
 		require.Equal(t, strings.Count(text, "\n"), strings.Count(file(name, text), "\n"), "%q", text)
 	}
@@ -202,10 +200,10 @@ func TestCleanTextDoesNotAllocate(t *testing.T) {
 	assert.Zero(t, testing.AllocsPerRun(10, func() { redact.Text(cleanLines) }))
 }
 
-func BenchmarkNextLine(b *testing.B) {
-	block := []byte(strings.Repeat(cleanLines, 2000))
+func BenchmarkText(b *testing.B) {
+	block := strings.Repeat(cleanLines, 2000)
 	b.SetBytes(int64(len(block)))
 	for b.Loop() {
-		redact.NextLine(block)
+		redact.Text(block)
 	}
 }

@@ -54,7 +54,10 @@ func (f *finder) quoted(at int) (value span, ok bool) {
 
 // bare returns an unquoted value. Punctuation ends it only where something else
 // plainly starts, since passwords are full of punctuation.
-func (f *finder) bare(start int) span {
+func (f *finder) bare(start int) span { return f.listed(start, ";,&") }
+
+// listed is bare in a list whose settings are parted by one of the separators.
+func (f *finder) listed(start int, separators string) span {
 	text := f.text
 	end, depth := start, 0
 	if closer := strings.IndexByte("{[", byteAt(text, start)); closer >= 0 { // {a;b c} or [a b]
@@ -71,7 +74,7 @@ func (f *finder) bare(start int) span {
 				return span{start, end}
 			}
 		case ';', ',', '&':
-			if endsList(text, end) || startsAssignment(strings.TrimPrefix(text[end+1:], "amp;")) {
+			if endsList(text, end) || oneOf(c, separators) && startsAssignment(strings.TrimPrefix(text[end+1:], "amp;")) {
 				return span{start, end}
 			}
 		case '"', '\'', '\\':
@@ -160,6 +163,21 @@ func (f *finder) withBlanks(name, value span) int {
 		return value.end
 	}
 	return value.end + len(strings.TrimRight(rest[:end], " \t"))
+}
+
+// dumpedFields returns the end of the lines in which FFDC dumps a value's elements or fields,
+// which are indented further than its name.
+func (f *finder) dumpedFields(name span, end int) int {
+	text := f.text
+	indent := name.start - skipBack(text, name.start, isBlank)
+	for indent > 0 && byteAt(text, name.start-indent-1) == '\n' && end < len(text) {
+		next := skip(text, end, func(c byte) bool { return c == '\r' }) + 1
+		if byteAt(text, next-1) != '\n' || next >= len(text) || skip(text, next, isBlank)-next <= indent || !strings.Contains(ahead(text, next), " = ") {
+			break
+		}
+		end = next + len(ahead(text, next))
+	}
+	return end
 }
 
 // ownsLine reports whether the text before a name shows a listing with one setting to a line.

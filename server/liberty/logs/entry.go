@@ -117,8 +117,13 @@ func (r *record) bodyLines() iter.Seq[string] {
 			strings.SplitSeq(r.part.secrets.Text(r.json.message), "\n")(yield)
 			return
 		}
+		opening := stringOf(r.text[:r.body])
 		for line := range strings.SplitSeq(r.redacted(), "\n") {
-			if !yield(line[readOpening(bytesOf(line)).body:]) {
+			body, isFirst := strings.CutPrefix(line, opening)
+			if !isFirst && r.isStream() {
+				body = line[readOpening(bytesOf(line)).body:]
+			}
+			if !yield(body) {
 				return
 			}
 		}

@@ -19,6 +19,8 @@ import (
 const (
 	mostTerms   = 50
 	mostResults = 200
+	// abridgedEntry is about the size of each result when they do not all fit whole.
+	abridgedEntry = 1500
 	// mostTies bounds how far a cursor can go among entries of one time.
 	mostTies = 2000
 	// hugeFile is the size from which a file's end is tried first, since it may fill the answer.
@@ -86,7 +88,7 @@ func Search(ctx context.Context, server *liberty.Server, query SearchQuery) (Sea
 	if err != nil {
 		return SearchResult{}, err
 	}
-	found := &search{patterns: patterns, window: query.Window, before: from.Before, capacity: int(from.Skip) + mostResults + 1}
+	found := &search{patterns: patterns, window: query.Window, before: from.Before, skip: int(from.Skip), most: mostResults}
 	found.run(ctx, s, files)
 	result := SearchResult{Origin: s.origin(), Results: []Block{}, Total: max(0, found.total-int(from.Skip)), Coverage: answer.Whole()}
 	for _, term := range query.Terms {
@@ -119,7 +121,7 @@ func literalPatterns(terms []string) (patterns []*match.Pattern, err error) {
 func (result *SearchResult) fill(found *search, skip int) {
 	hits := found.hits[min(skip, len(found.hits)):]
 	var abridged, relative, untimed bool
-	for _, each := range []int{keptExcerpt, 1500} {
+	for _, each := range []int{keptExcerpt, abridgedEntry} {
 		result.Results, abridged = result.Results[:0], false
 		room := budget - answer.Size(result)
 		for i, h := range hits[:min(len(hits), mostResults)] {
@@ -153,7 +155,7 @@ func (result *SearchResult) fill(found *search, skip int) {
 		result.Missed("older entries were not searched, since newer ones fill the answer; total is a lower bound.")
 	}
 	shown := skip + len(result.Results)
-	if shown >= len(found.hits) || shown == 0 {
+	if shown >= len(found.hits) && !found.isFull || len(result.Results) == 0 {
 		return
 	}
 	next := position{Before: found.hits[shown-1].order}
@@ -195,10 +197,12 @@ type search struct {
 	patterns []*match.Pattern
 	window   timearg.Window
 	// before, unless 0, is the latest order to keep.
-	before   int64
-	capacity int
+	before int64
+	// skip hits were on earlier pages, and most fit on this one.
+	skip, most int
 
 	hits         []*hit
+	isFull       bool
 	total        int
 	stoppedEarly bool
 }
@@ -226,15 +230,25 @@ func (f *search) run(ctx context.Context, s *site, files []*File) {
 }
 
 func (f *search) needless(file *File) bool {
-	return len(f.hits) == f.capacity && file.Modified.Add(lateStamp).UnixNano() < f.hits[len(f.hits)-1].order
+	return f.isFull && file.Modified.Add(lateStamp).UnixNano() < f.hits[len(f.hits)-1].order
 }
 
-func newest(hits []*hit, most int) []*hit {
+// newest keeps the hits that a page can show and one more, and reports whether there is one more.
+func (f *search) newest(hits []*hit) (kept []*hit, isFull bool) {
 	slices.SortFunc(hits, func(a, b *hit) int {
 		return cmp.Or(cmp.Compare(b.order, a.order), cmp.Compare(b.File, a.File), cmp.Compare(b.Line, a.Line))
 	})
-	clear(hits[min(len(hits), most):])
-	return hits[:min(len(hits), most)]
+	room := budget
+	for i := f.skip; i < len(hits); i++ {
+		if i == f.skip+f.most || room < 0 {
+			clear(hits[i+1:])
+			return hits[:i+1], true
+		}
+		if e := hits[i].excerpt; e != nil {
+			room -= sizeOf(e.before) + min(sizeOf(e.own), abridgedEntry) + sizeOf(e.after)
+		}
+	}
+	return hits, false
 }
 
 // searchSink searches one part.
@@ -275,15 +289,15 @@ func (k *searchSink) take(r *record) verdict {
 	} else {
 		h.excerpt = k.excerpt(r, k.scratch)
 	}
-	if k.hits, k.total = append(k.hits, h), k.total+1; len(k.hits) == 2*f.capacity {
-		k.hits = newest(k.hits, f.capacity)
+	if k.hits, k.total = append(k.hits, h), k.total+1; len(k.hits) > 2*(f.skip+f.most) {
+		k.hits, _ = f.newest(k.hits)
 	}
 	return more
 }
 
 func (k *searchSink) commit(whole bool) *part {
 	f, p := k.search, k.part
-	if p.isTrial && whole && k.total < f.capacity {
+	if _, fills := f.newest(slices.Clone(k.hits)); p.isTrial && whole && !fills {
 		next := *p
 		next.from, next.isTrial = p.floor, false
 		if from := (p.from - 15*p.size()) / block * block; k.total > 0 && from > p.floor+hugeFile {
@@ -293,7 +307,7 @@ func (k *searchSink) commit(whole bool) *part {
 	}
 	f.stoppedEarly = f.stoppedEarly || p.isTrial
 	if f.total += k.total; k.total > 0 {
-		f.hits = newest(append(f.hits, k.hits...), f.capacity)
+		f.hits, f.isFull = f.newest(append(f.hits, k.hits...))
 	}
 	return nil
 }
@@ -312,7 +326,7 @@ func Entries(ctx context.Context, server *liberty.Server, window timearg.Window,
 		return Timeline{}, err
 	}
 	files, _ := s.choose(nil, messagesFile, applicationFile, ffdcFile) // Only a name can be wrong.
-	found := &search{window: window, capacity: limit + 1}
+	found := &search{window: window, most: limit}
 	found.run(ctx, s, files)
 	result := Timeline{Coverage: answer.Whole()}
 	s.report(&result.Coverage)

@@ -184,7 +184,7 @@ func (k *seeker) plan() {
 // refine asks for probes across a range, if ruling most of it out is worth a round trip.
 func (k *seeker) refine(from, to int64) {
 	const pieces = 8
-	if to-from <= largeFile || to-from < k.part.size()/4 {
+	if to-from <= 4*largeFile || to-from < k.part.size()/4 {
 		return
 	}
 	for i := int64(1); i < pieces; i++ {
