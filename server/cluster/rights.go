@@ -60,8 +60,9 @@ func (c *caller) usableByName(ctx context.Context, kind v1alpha1.Kind, names []s
 	reviews, ctx := errgroup.WithContext(ctx)
 	reviews.SetLimit(reviewFanOut)
 	for i, name := range names {
-		named, fresh := right{c.identity, kind, name}, false
-		if allowed[i], fresh = c.rights.within(verdictLife, named); !fresh {
+		named := right{c.identity, kind, name}
+		verdict, fresh := c.rights.within(verdictLife, named)
+		if allowed[i] = verdict; !fresh {
 			reviews.Go(func() (err error) {
 				if err = ctx.Err(); err == nil {
 					allowed[i], err = c.may(ctx, named)

@@ -19,7 +19,11 @@ func TestVerdictsThroughAnOutage(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		v := newVerdicts[string, bool](&outage{}, 10)
 		var reviews atomic.Int32
-		allow := func(context.Context) (bool, error) { reviews.Add(1); time.Sleep(time.Millisecond); return true, nil }
+		allow := func(ctx context.Context) (bool, error) {
+			reviews.Add(1)
+			time.Sleep(time.Millisecond)
+			return true, ctx.Err()
+		}
 		hang := func(ctx context.Context) (bool, error) { <-ctx.Done(); return false, ctx.Err() }
 		expect := func(key string, review func(context.Context) (bool, error), want bool, wait time.Duration) {
 			t.Helper()

@@ -62,7 +62,7 @@ func source(name, secret string, system *mapepire.Server) string {
 }
 
 func login(name, password string, system *mapepire.Server) string {
-	return Secret(name, map[string]string{"username": "ops", "password": password, "ca.crt": string(system.CertificatePEM)})
+	return Secret(name, map[string]string{"username": "ops", "password": password, "ca.crt": system.CertificatePEM})
 }
 
 // idleTarget is listed but never dialled, since its Secret does not exist.
