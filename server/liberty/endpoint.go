@@ -26,6 +26,8 @@ import (
 const (
 	httpTimeout   = 5 * time.Second
 	maxHealthBody = 256 << 10
+	// maxRequests is how many threads of a struggling server our checks may hold.
+	maxRequests = 4
 )
 
 // HTTPCheck is the health endpoint's answer. Nothing else of its body is kept.
@@ -73,7 +75,7 @@ func newTransport(host *remote.Host) *http.Transport {
 		TLSClientConfig:        &tls.Config{InsecureSkipVerify: true},
 		TLSHandshakeTimeout:    2 * httpTimeout,
 		IdleConnTimeout:        10 * time.Second,
-		MaxConnsPerHost:        4,
+		MaxIdleConnsPerHost:    maxRequests,
 		MaxResponseHeaderBytes: 64 << 10,
 		DisableCompression:     true,
 	}
@@ -96,6 +98,11 @@ func (s *Server) getOnce(ctx context.Context, e endpoint, uri string) (check HTT
 	if e.TLS {
 		address = "https" + strings.TrimPrefix(address, "http")
 	}
+	// The wait for a turn is not the endpoint's fault, so it comes before the time limit.
+	if err := s.requests.Acquire(ctx, 1); err != nil {
+		return HTTPCheck{URL: address, Detail: "earlier requests to it are still unanswered"}
+	}
+	defer s.requests.Release(1)
 	var failure error
 	err := s.overSoundLink(ctx, func() (doubtful bool) {
 		if check, failure = s.forwardedGet(ctx, address); errors.Is(failure, remote.ErrNoForwarding) {

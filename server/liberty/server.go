@@ -11,6 +11,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/triage-mcp/triage-mcp/server/liberty/config"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
@@ -37,10 +39,14 @@ type Server struct {
 	// known is the last survey. Every call checks it against the host before trusting it.
 	known atomic.Pointer[survey]
 	// surveying is held by the one call that makes a new survey.
-	surveying chan struct{}
+	surveying *semaphore.Weighted
+	// failure is the last survey's, for the calls that waited behind it.
+	failure  error
+	failedAt time.Time
 
 	// web keeps a connection to the health endpoint.
-	web *http.Transport
+	web      *http.Transport
+	requests *semaphore.Weighted
 	// lastAddresses holds what the last connectivity check resolved, by name.
 	lastAddresses atomic.Pointer[map[string]resolution]
 }
@@ -51,7 +57,7 @@ func New(pool *remote.Pool, config Config) *Server {
 		config.DeploymentDirectory = path.Clean(config.DeploymentDirectory)
 	}
 	host := pool.Open(config.Login)
-	return &Server{config: config, host: host, surveying: make(chan struct{}, 1), web: newTransport(host)}
+	return &Server{config: config, host: host, surveying: semaphore.NewWeighted(1), web: newTransport(host), requests: semaphore.NewWeighted(maxRequests)}
 }
 
 // Address is the host's name or IP address, as declared.
@@ -144,19 +150,22 @@ func (s *Server) run(ctx context.Context, script func(*State) remote.Script, rea
 
 // surveySince returns a survey that began after a given moment, so calls that arrive together share one.
 func (s *Server) surveySince(ctx context.Context, moment time.Time) (*survey, error) {
-	select {
-	case s.surveying <- struct{}{}:
-		defer func() { <-s.surveying }()
-	case <-ctx.Done():
-		return nil, fmt.Errorf("%s did not answer in time: %w", s.Address(), ctx.Err())
+	if err := s.surveying.Acquire(ctx, 1); err != nil {
+		return nil, fmt.Errorf("%s did not answer in time: %w", s.Address(), err)
 	}
+	defer s.surveying.Release(1)
 	previous := s.known.Load()
 	if previous != nil && previous.began.After(moment) {
 		return previous, nil
 	}
+	if s.failedAt.After(moment) {
+		return nil, s.failure
+	}
 	next, err := s.survey(ctx, previous)
 	if err == nil {
 		s.known.Store(next)
+	} else if ctx.Err() == nil {
+		s.failure, s.failedAt = err, time.Now()
 	}
 	return next, err
 }

@@ -209,6 +209,9 @@ func (h *Host) openSocket(ctx context.Context) (*watchedSocket, error) {
 	ctx, cancel := context.WithTimeout(ctx, greetingTimeout)
 	defer cancel()
 	conn, err := dial(ctx, "tcp", h.login.Address())
+	if _, jumpLost := errors.AsType[*reach.Error](err); jumpLost && h.jump.current() == nil {
+		return nil, errDropped // The next try reconnects to it.
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -29,7 +29,7 @@ func BenchmarkLibertyCalls(b *testing.B) {
 		name   string
 		port   int
 		rounds int
-	}{{"loopback", h.Port, 101}, {"40 ms away", h.Relay(roundTrip).Port, 11}} {
+	}{{"loopback", h.Port, 51}, {"40 ms away", h.Relay(roundTrip).Port, 11}} {
 		spec := map[string]any{"port": network.port}
 		p := harness.Stdio(b, "-f", h.ManifestFile(sshhost.Target{Server: orders, Spec: spec}, sshhost.Target{Server: twin, Spec: spec}))
 		ssh := h.Multiplexed(network.port)

@@ -111,6 +111,7 @@ type loader struct {
 	// including holds the real paths of the XML files being read, to stop at a cycle.
 	including []string
 	reads     int
+	merged    document
 }
 
 // Load reads a configuration. What is missing or broken is recorded in Files.

@@ -21,24 +21,23 @@ const (
 const maxIncludeDepth = 20
 
 func (l *loader) loadXML() {
-	top := &document{}
-	l.loadDirectory(top, File{Path: l.inConfig("configDropins/defaults")}, merge)
-	l.loadFile(top, File{Path: l.inConfig("server.xml"), Required: true}, merge)
-	l.loadDirectory(top, File{Path: l.inConfig("configDropins/overrides")}, merge)
-	l.Root.Children = top.elements
+	l.loadDirectory(File{Path: l.inConfig("configDropins/defaults")}, merge)
+	l.loadFile(File{Path: l.inConfig("server.xml"), Required: true}, merge)
+	l.loadDirectory(File{Path: l.inConfig("configDropins/overrides")}, merge)
+	l.Root.Children = l.merged.elements
 }
 
-func (l *loader) loadDirectory(into *document, directory File, onConflict conflict) {
+func (l *loader) loadDirectory(directory File, onConflict conflict) {
 	directory.Role = XML
 	for _, name := range l.list(directory) {
 		if strings.HasSuffix(strings.ToLower(name), ".xml") && l.Read(name).Kind != Directory {
-			l.loadFile(into, File{Path: name, NamedBy: directory.NamedBy}, onConflict)
+			l.loadFile(File{Path: name, NamedBy: directory.NamedBy}, onConflict)
 		}
 	}
 }
 
-// loadFile merges a file with its own includes first, and then into the including document.
-func (l *loader) loadFile(into *document, wanted File, onConflict conflict) {
+// loadFile merges a file into everything read before it. Its own elements never conflict with each other.
+func (l *loader) loadFile(wanted File, onConflict conflict) {
 	wanted.Role = XML
 	file := l.open(wanted)
 	if file.Kind != Regular || slices.Contains(l.including, file.Real) {
@@ -57,19 +56,22 @@ func (l *loader) loadFile(into *document, wanted File, onConflict conflict) {
 	}
 	var root *Element
 	root, file.Fault = parseXML(file)
-	own := &document{}
+	own := map[string]bool{}
 	for _, e := range root.Children {
 		switch e.Name {
 		case "include":
-			l.include(own, file, e)
+			l.include(file, e, onConflict)
 		case "variable":
 			l.define(e)
 		default:
-			own.add(e, merge)
+			key := l.merged.key(e)
+			if own[key] {
+				l.merged.add(e, merge)
+			} else {
+				own[key] = onConflict != ignore || l.merged.byKey[key] == nil
+				l.merged.add(e, onConflict)
+			}
 		}
-	}
-	for _, e := range own.elements {
-		into.add(e, onConflict)
 	}
 }
 
@@ -91,9 +93,9 @@ func (l *loader) define(variable *Element) {
 	}
 }
 
-func (l *loader) include(into *document, from *File, e *Element) {
+func (l *loader) include(from *File, e *Element, inherited conflict) {
 	location := strings.TrimSpace(l.Resolve(e.Get("location").Value))
-	onConflict := conflict(strings.ToUpper(cmp.Or(e.Get("onConflict").Value, string(merge))))
+	onConflict := conflict(strings.ToUpper(cmp.Or(e.Get("onConflict").Value, string(inherited))))
 	wanted := File{Role: XML, NamedBy: e.Origin, Required: !strings.EqualFold(l.Resolve(e.Get("optional").Value), "true")}
 	if location = strings.TrimPrefix(location, "file:"); location == "" {
 		return
@@ -116,8 +118,8 @@ func (l *loader) include(into *document, from *File, e *Element) {
 		}
 	}
 	if l.Read(wanted.Path).Kind == Directory {
-		l.loadDirectory(into, wanted, onConflict)
+		l.loadDirectory(wanted, onConflict)
 	} else {
-		l.loadFile(into, wanted, onConflict)
+		l.loadFile(wanted, onConflict)
 	}
 }
