@@ -32,6 +32,13 @@ type Config struct {
 
 // Server is one Liberty server. It is safe for concurrent use.
 type Server struct {
+	*instance
+	// fixed, in a Snapshot, stands in for a check of the state.
+	fixed *survey
+}
+
+// instance is what a server shares with its snapshots.
+type instance struct {
 	config Config
 	host   *remote.Host
 	close  sync.Once
@@ -57,11 +64,14 @@ func New(pool *remote.Pool, config Config) *Server {
 		config.DeploymentDirectory = path.Clean(config.DeploymentDirectory)
 	}
 	host := pool.Open(config.Login)
-	return &Server{config: config, host: host, surveying: semaphore.NewWeighted(1), web: newTransport(host), requests: semaphore.NewWeighted(maxRequests)}
+	return &Server{instance: &instance{config: config, host: host, surveying: semaphore.NewWeighted(1), web: newTransport(host), requests: semaphore.NewWeighted(maxRequests)}}
 }
 
 // Address is the host's name or IP address, as declared.
 func (s *Server) Address() string { return s.config.Login.Host }
+
+// ExtraDirectories are those that the target declares readable beyond Liberty's own.
+func (s *Server) ExtraDirectories() []string { return s.config.ExtraDirectories }
 
 // Host runs scripts that need no State, such as those that follow a Run.
 func (s *Server) Host() *remote.Host { return s.host }
@@ -89,6 +99,17 @@ func (s *Server) State(ctx context.Context) (current *State, err error) {
 		return nil
 	})
 	return current, err
+}
+
+// Snapshot checks the server's state once, for several calls that are made right
+// afterwards. Calls on the result skip their own checks, so do not keep it.
+func (s *Server) Snapshot(ctx context.Context) (*Server, error) {
+	snapshot := &Server{instance: s.instance}
+	err := s.run(ctx, nil, func(state *State, _ *remote.Output) error {
+		snapshot.fixed = &survey{state: *state, clock: clock{now: state.Now, readAt: time.Now()}}
+		return nil
+	})
+	return snapshot, err
 }
 
 // Run runs a script that is built from the server's state, and reads its output.
@@ -126,7 +147,7 @@ func (s *Server) run(ctx context.Context, script func(*State) remote.Script, rea
 		return append(first, script(known.stateNow()))
 	}
 	known := s.known.Load()
-	if known != nil && known.checkable {
+	if s.fixed == nil && known != nil && known.checkable {
 		err := s.host.Run(ctx, func(out *remote.Output) error {
 			state, err := known.confirm(out)
 			if err != nil {
@@ -150,6 +171,9 @@ func (s *Server) run(ctx context.Context, script func(*State) remote.Script, rea
 
 // surveySince returns a survey that began after a given moment, so calls that arrive together share one.
 func (s *Server) surveySince(ctx context.Context, moment time.Time) (*survey, error) {
+	if s.fixed != nil {
+		return s.fixed, nil
+	}
 	if err := s.surveying.Acquire(ctx, 1); err != nil {
 		return nil, fmt.Errorf("%s did not answer in time: %w", s.Address(), err)
 	}

@@ -52,7 +52,10 @@ func TestStateFollowsTheHost(t *testing.T) {
 		require.NoError(t, sim.Write("configDropins/overrides/log.xml", `<server><LOGGING logDirectory="`+moved+`"/></server>`))
 		assert.Equal(t, []string{sim.Path("logs")}, stateOf(t, server).Directories.Logs, "an edit of the same size, in the same second")
 
+		snapshot, err := server.Snapshot(t.Context())
+		require.NoError(t, err)
 		sim.Stop()
+		assert.NotNil(t, stateOf(t, snapshot).Process, "a snapshot is not checked again")
 		stopped := stateOf(t, server)
 		assert.Nil(t, stopped.Process)
 		assert.Empty(t, stopped.ProcessDoubt)

@@ -46,6 +46,8 @@ type Host struct {
 
 	mu      sync.Mutex
 	attempt *attempt
+	// waiting holds the light jobs that have no slot yet.
+	waiting []*job
 }
 
 // attempt is one try at connecting, which all waiting calls share.

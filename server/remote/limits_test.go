@@ -131,3 +131,37 @@ func TestRestrictedAccountIsExplained(t *testing.T) {
 	_, err = host.DialContext(t.Context(), "tcp", net.JoinHostPort(h.Address, fmt.Sprint(h.Port)))
 	assert.ErrorIs(t, err, remote.ErrNoForwarding)
 }
+
+// In a crowd, jobs are sent in batches. Each must get its own output, whatever those beside it do.
+func TestCrowdOfJobs(t *testing.T) {
+	t.Parallel()
+	sshhost.EachShell(t, sshhost.Options{}, func(t *testing.T, h *sshhost.Host) {
+		login := h.Login()
+		login.Port = h.Relay(10 * time.Millisecond).Port
+		host := open(t, login)
+		var calls errgroup.Group
+		for i := range 200 {
+			calls.Go(func() error {
+				switch i % 50 {
+				case 7:
+					ctx, cancel := context.WithTimeout(t.Context(), time.Duration(i)*4*time.Millisecond)
+					defer cancel()
+					_, err := run(ctx, host, "env sleep 300")
+					assert.ErrorIs(t, err, context.DeadlineExceeded)
+				case 8:
+					return host.Run(t.Context(), func(*remote.Output) error { return nil }, remote.Script{Text: "echo; env sleep 300"})
+				case 9:
+					_, err := run(t.Context(), host, "exit 4")
+					assert.ErrorContains(t, err, "status 4")
+				default:
+					sections, err := run(t.Context(), host, `printf %s "$1"`, fmt.Sprint(i))
+					assert.Equal(t, fmt.Sprint(i), sections[""])
+					return err
+				}
+				return nil
+			})
+		}
+		require.NoError(t, calls.Wait())
+		eventually(t, func() bool { return !sleeping(h) })
+	})
+}

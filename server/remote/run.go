@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -54,59 +52,76 @@ func (h *Host) Run(ctx context.Context, read func(*Output) error, scripts ...Scr
 	if _, err := h.connect(ctx); err != nil {
 		return err
 	}
-	limits := []*semaphore.Weighted{h.machine.scripts}
-	if slices.ContainsFunc(scripts, func(s Script) bool { return s.Heavy }) {
-		limits = slices.Insert(limits, 0, h.machine.heavyScripts)
-	}
-	for _, limit := range limits {
-		if err := limit.Acquire(ctx, 1); err != nil {
-			return fmt.Errorf("%s is still busy with earlier calls, and is given no more; try again shortly: %w", h.login.Address(), err)
-		}
-		defer limit.Release(1)
-	}
+	j := &job{scripts: scripts, read: read}
 	// A kept connection or shell may have died unnoticed, which is worth one more try.
-	again, err := h.try(ctx, read, scripts)
+	again, err := h.try(ctx, j)
 	if again && ctx.Err() == nil {
-		_, err = h.try(ctx, read, scripts)
+		_, err = h.try(ctx, j)
 	}
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+	if ctx.Err() != nil && errors.Is(err, ctx.Err()) && !errors.Is(err, errBusy) {
 		return fmt.Errorf("%s did not finish in time; it may be overloaded or waiting for a disk: %w", h.login.Address(), err)
 	}
 	return err
 }
 
-func (h *Host) try(ctx context.Context, read func(*Output) error, scripts []Script) (again bool, err error) {
-	c, err := h.connect(ctx)
+func (h *Host) try(ctx context.Context, j *job) (again bool, err error) {
+	b, err := h.waitForTurn(ctx, j)
 	if err != nil {
 		return false, err
 	}
+	defer b.pass()
+	if b.connection == nil {
+		if b.connection, err = h.connect(ctx); err != nil {
+			return false, err
+		}
+	}
+	c := b.connection
 	ctx, release := c.bind(ctx)
 	defer release()
-	s, err := c.takeShell(ctx)
-	if err != nil {
-		return !c.alive(), err
+	if b.shell == nil {
+		if b.shell, err = c.takeShell(ctx); err != nil {
+			return !c.alive(), err
+		}
+		b.unsent = true
 	}
+	again, err = h.use(ctx, b, j)
+	if errors.Is(err, errShellEnded) {
+		// If the connection is the cause, it shows a moment later.
+		select {
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+	return again, err
+}
+
+// use reads a job's output from the batch's shell, and closes the shell unless it is fit for more.
+func (h *Host) use(ctx context.Context, b *batch, j *job) (again bool, err error) {
+	s := b.shell
 	out := &Output{shell: s}
-	for _, script := range scripts {
+	for _, script := range j.scripts {
 		out.room += cmp.Or(script.MaxOutput, defaultMaxOutput)
 	}
 	keep := context.AfterFunc(ctx, func() { s.abort(context.Cause(ctx)) })
 	defer func() {
 		inTime := out.limit == nil || out.limit.Stop()
-		if keep() && inTime && out.finished {
-			c.putShell(s)
-		} else {
+		if !keep() || !inTime || !out.finished {
 			s.close()
+			b.shell = nil
 		}
 	}()
-
-	if err = s.send(scripts); err == nil {
+	if b.unsent {
+		b.unsent, b.jobs = false, h.takeWaiting(j)
+		err = s.send(append([]*job{j}, b.jobs...))
+	}
+	if err == nil {
 		_, err = s.stdout.Peek(1)
 	}
 	if err != nil {
 		return true, err
 	}
-	err = cmp.Or(read(out), out.err)
+	err = cmp.Or(j.read(out), out.err)
 	if !out.finished && out.err == nil {
 		linger := time.AfterFunc(lingerTimeout, s.close)
 		for out.Next() {

@@ -91,28 +91,31 @@ func (s *shell) start(ended func()) error {
 	}
 }
 
-// send starts the scripts, each in a subshell. A script's text is sent once and
+// send starts the jobs' scripts, each in a subshell. A script's text is sent once and
 // kept as a function, since bash reads its input a byte at a time.
-func (s *shell) send(scripts []Script) error {
+func (s *shell) send(jobs []*job) error {
 	if len(s.functions) > maxFunctions {
 		clear(s.functions)
 	}
 	var definitions, calls strings.Builder
-	for _, script := range scripts {
-		name, known := s.functions[script.Text]
-		if !known {
-			name = fmt.Sprint("script", len(s.functions))
-			s.functions[script.Text] = name
-			fmt.Fprintf(&definitions, "%s() { :\n%s\n}\n", name, script.Text)
+	for _, j := range jobs {
+		for _, script := range j.scripts {
+			name, known := s.functions[script.Text]
+			if !known {
+				name = fmt.Sprint("script", len(s.functions))
+				s.functions[script.Text] = name
+				fmt.Fprintf(&definitions, "%s() { :\n%s\n}\n", name, script.Text)
+			}
+			calls.WriteString("(" + name)
+			for _, arg := range script.Args {
+				calls.WriteString(" " + Quote(arg))
+			}
+			calls.WriteString(") </dev/null && ")
 		}
-		calls.WriteString("(" + name)
-		for _, arg := range script.Args {
-			calls.WriteString(" " + Quote(arg))
-		}
-		calls.WriteString(") </dev/null && ")
+		fmt.Fprintf(&calls, ":; printf '%%s=%%s\\000' %s $?\n", s.marker)
 	}
 	s.stderr.take()
-	if _, err := fmt.Fprintf(s.stdin, "%s%s:; printf '%%s=%%s\\000' %s $?\n", &definitions, &calls, s.marker); err != nil {
+	if _, err := io.WriteString(s.stdin, definitions.String()+calls.String()); err != nil {
 		return errShellEnded
 	}
 	return nil
