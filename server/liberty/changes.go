@@ -89,7 +89,7 @@ func (c *ConfigStatus) addChanges(state *State, stat string) {
 func (s *State) configProblems() []ConfigProblem {
 	problems := []ConfigProblem{}
 	for _, file := range s.Config.Files {
-		problem := ConfigProblem{Path: s.Secrets.Text(file.Path), Detail: s.fileError(file)}
+		problem := ConfigProblem{Path: answer.Clip(s.Secrets.Text(file.Path), 300), Detail: s.fileError(file)}
 		switch {
 		case file.Kind == config.Regular && file.Fault != "":
 			problem.Kind = "malformed"

@@ -85,7 +85,7 @@ func newConnection(h *Host, socket *watchedSocket, client *ssh.Client) *connecti
 	c.life, c.end = context.WithCancelCause(context.Background())
 	go func() {
 		_ = client.Wait()
-		c.lost()
+		_ = c.lost()
 	}()
 	go c.watch()
 	return c

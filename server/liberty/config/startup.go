@@ -199,7 +199,7 @@ func continues(line string) bool { return (len(line)-len(strings.TrimRight(line,
 
 func unescape(text string) string {
 	return escape.ReplaceAllStringFunc(text, func(sequence string) string {
-		if r, _, _, err := strconv.UnquoteChar(sequence, 0); err == nil && strings.Contains("utnrf", sequence[1:2]) {
+		if r, _, _, err := strconv.UnquoteChar(sequence, 0); err == nil && strings.ContainsAny(sequence[1:2], "utnrf") {
 			return string(r)
 		}
 		return sequence[1:]
