@@ -66,6 +66,25 @@ func (f *finder) pem(at, after int) {
 	f.take(span{after, f.pemTo})
 }
 
+// keyLine masks a text that is one line of a key's body and nothing else, since a collector
+// stores each line as a record of its own. Such a line is full, or the last and padded.
+func (f *finder) keyLine() {
+	const pemWidth, openSSHWidth = 64, 70
+	if len(f.text) > 2*pemWidth {
+		return
+	}
+	s := trimmed(f.text, span{0, len(f.text)})
+	line := f.text[s.start:s.end]
+	isLast := len(line) >= 16 && len(line) < openSSHWidth && strings.HasSuffix(line, "=")
+	if len(line) != pemWidth && len(line) != openSSHWidth && !isLast || skip(line, 0, isBase64) < len(line) || strings.Contains(strings.TrimRight(line, "="), "=") {
+		return
+	}
+	// A hexadecimal digest has one case, and a path has several slashes.
+	if line != strings.ToLower(line) && line != strings.ToUpper(line) && strings.ContainsAny(line, "0123456789+") && (line[0] != '/' || strings.Count(line, "/") < 4) {
+		f.take(s)
+	}
+}
+
 // scheme masks what follows "Bearer" or "Basic", where it is not an ordinary word.
 func (f *finder) scheme(at, after int) {
 	if !startsWord(f.text, at) {
