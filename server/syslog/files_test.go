@@ -196,7 +196,7 @@ func TestHistorySparesTheNextProcessOldFiles(t *testing.T) {
 func TestFoldingMakesRoomForARareError(t *testing.T) {
 	text := []byte(header + "disk failed\n")
 	for i := range maxGroups + 20_000 {
-		name := strings.Map(func(digit rune) rune { return digit - '0' + 'm' }, fmt.Sprint(i))
+		name := strings.Map(func(digit rune) rune { return digit - '0' + 'p' }, fmt.Sprint(i))
 		text = fmt.Appendf(text, "%sInvalid user %s tried\n", header, name)
 	}
 	roots, _ := oneFile(t, "app.log", text)
