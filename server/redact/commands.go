@@ -43,7 +43,7 @@ var clients = []client{
 	{program: "ldappasswd", flags: []string{"-w", "-s", "-a"}},
 	{program: "ipmitool", flags: []string{"-P"}},
 	{program: "sqlcmd", flags: []string{"-P"}},
-	{program: "mosquitto_", flags: []string{"-P"}},
+	{program: "mosquitto_", flags: []string{"-P"}}, //nolint:misspell // The program is spelt so.
 	{program: "unzip", flags: []string{"-P"}},
 	{program: "zip -", flags: []string{"-P"}},
 	{program: "snmpwalk", flags: []string{"-c", "-A", "-X"}},

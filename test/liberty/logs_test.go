@@ -310,3 +310,23 @@ func TestSharedLogSamples(t *testing.T) {
 		assert.Equal(t, counts, s.ask("scan_errors", nil).counts(), name)
 	}
 }
+
+func TestLogSearchThatRunsOutOfTimeSaysSo(t *testing.T) {
+	host := sshhost.Start(t, sshhost.Options{})
+	host.Stub("grep", `case " $* " in *" ./slow.log "*) sleep 600 ;; esac; exec /bin/grep "$@"`)
+	server := host.Liberty(libertysim.Options{Files: map[string]string{"logs/app/slow.log": chatter(time.Now(), 0, 1000)}})
+	process := harness.Stdio(t, "--timeout", "3s", "-f", host.ManifestFile(sshhost.Target{Server: server}))
+	var reply harness.Answer
+	for range 10 { // On a busy machine, time may run out before the search begins.
+		var err error
+		reply, err = process.Try("scan_errors", nil)
+		if require.NoError(t, err); !reply.IsError {
+			break
+		}
+	}
+	var found logsAnswer
+	reply.Decode(t, &found)
+	assert.False(t, found.Complete)
+	assert.Contains(t, reply.Text, "time ran out")
+	assert.Contains(t, reply.Text, "slow.log")
+}

@@ -101,7 +101,7 @@ func (s *site) readDump(ctx context.Context, file *File, pattern string, read fu
 		}
 		read(out)
 		return nil
-	}, remote.Script{Text: dumpScript, Args: []string{path.Dir(file.real), relativeName(file), pattern}, MaxOutput: 256 << 20})
+	}, remote.Script{Text: dumpScript, Args: []string{path.Dir(file.realPath), relativeName(file), pattern}, MaxOutput: 256 << 20})
 	if err != nil {
 		s.skip(file.Path, whyUnread(ctx, err))
 	}

@@ -39,12 +39,12 @@ type File struct {
 	// Unreadable says that the login may not open it.
 	Unreadable bool `json:"unreadable,omitempty"`
 
-	// real is the path after symlinks, and version changes whenever the content may have.
-	real, version string
-	kind          kind
+	// realPath is the path after symlinks, and version changes whenever the content may have.
+	realPath, version string
+	kind              kind
 }
 
-func (f *File) compressed() bool { return strings.HasSuffix(f.real, ".gz") }
+func (f *File) compressed() bool { return strings.HasSuffix(f.realPath, ".gz") }
 
 func hasAnyPrefix(text string, prefixes ...string) bool {
 	return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(text, prefix) })
@@ -52,9 +52,9 @@ func hasAnyPrefix(text string, prefixes ...string) bool {
 
 func (s *site) kindOf(file *File) kind {
 	name := strings.ToLower(path.Base(file.Path))
-	extension := path.Ext(strings.ToLower(file.real))
+	extension := path.Ext(strings.ToLower(file.realPath))
 	switch {
-	case redact.KeyFile(file.Path, nil) || redact.KeyFile(strings.TrimSuffix(file.real, ".gz"), nil) || isConfiguration(file.real):
+	case redact.KeyFile(file.Path, nil) || redact.KeyFile(strings.TrimSuffix(file.realPath, ".gz"), nil) || isConfiguration(file.realPath):
 		return privateFile
 	case hasAnyPrefix(name, "javacore.", "hs_err_pid", "verbosegc", "snap.", "jitdump."):
 		return dumpFile
@@ -77,17 +77,17 @@ func (s *site) kindOf(file *File) kind {
 }
 
 // isConfiguration also knows copies, such as server.env.bak. They need read_config's redaction.
-func isConfiguration(real string) bool {
-	name := strings.ToLower(path.Base(real)) + "."
-	return strings.Contains(real, "/variables/") || !strings.Contains(name, ".log.") &&
+func isConfiguration(realPath string) bool {
+	name := strings.ToLower(path.Base(realPath)) + "."
+	return strings.Contains(realPath, "/variables/") || !strings.Contains(name, ".log.") &&
 		slices.ContainsFunc([]string{".xml.", ".env.", ".properties.", ".options."}, func(extension string) bool { return strings.Contains(name, extension) })
 }
 
 // looksLikeLog decides for files outside the log directories, where anything may lie.
-func looksLikeLog(real string) bool {
-	name := strings.ToLower(path.Base(real)) + "."
+func looksLikeLog(realPath string) bool {
+	name := strings.ToLower(path.Base(realPath)) + "."
 	return slices.ContainsFunc([]string{".log", "_log.", "-log.", ".out.", ".err."}, func(mark string) bool { return strings.Contains(name, mark) }) ||
-		strings.Contains(real, "/log/") || strings.Contains(real, "/logs/")
+		strings.Contains(realPath, "/log/") || strings.Contains(realPath, "/logs/")
 }
 
 func (k kind) category() string {
@@ -129,7 +129,7 @@ func (s *site) matching(name string) (files []*File) {
 			}
 			end = end[start+1:]
 		}
-		if matched, _ := path.Match(name, end); matched || end == name || file.real == name || strings.HasPrefix(file.Path, name+"/") {
+		if matched, _ := path.Match(name, end); matched || end == name || file.realPath == name || strings.HasPrefix(file.Path, name+"/") {
 			files = append(files, file)
 		}
 	}

@@ -53,7 +53,7 @@ const (
 
 // tree is the listing of one directory, or of one file.
 type tree struct {
-	top, real string
+	top, realPath string
 	// closed says that the login may not enter it, and partial that find failed somewhere.
 	closed, partial bool
 	files           []*File
@@ -82,7 +82,7 @@ func readTrees(out *remote.Output) (trees []*tree) {
 		case "partial":
 			t.partial = true
 		case "real":
-			*t = tree{top: t.top, real: value, denied: map[string]bool{}}
+			*t = tree{top: t.top, realPath: value, denied: map[string]bool{}}
 			for record := range strings.SplitSeq("\n"+strings.TrimSuffix(out.Text(), "\n"), "\n//") {
 				t.add(record)
 			}
@@ -96,18 +96,18 @@ func (t *tree) add(record string) {
 	if len(fields) < 6 {
 		return
 	}
-	real := fields[5]
-	if !path.IsAbs(real) {
-		real = path.Join(t.real, real)
+	realPath := fields[5]
+	if !path.IsAbs(realPath) {
+		realPath = path.Join(t.realPath, realPath)
 	}
 	switch fields[0][0] {
 	case '!':
-		t.denied[real] = true
+		t.denied[realPath] = true
 	case 'l':
-		t.links = append(t.links, real)
+		t.links = append(t.links, realPath)
 	case 'f', '-':
 		size, _ := strconv.ParseInt(fields[1], 10, 64)
-		file := &File{Path: t.shown(real), Size: size, Modified: time.Now().UTC(), real: real}
+		file := &File{Path: t.shown(realPath), Size: size, Modified: time.Now().UTC(), realPath: realPath}
 		// A host without stat gives no times, and then every file counts as new.
 		if seconds, _ := strconv.ParseFloat(fields[2], 64); fields[4] != "0" {
 			file.Modified = time.UnixMilli(int64(seconds * 1000)).UTC()
@@ -121,7 +121,7 @@ func (t *tree) add(record string) {
 }
 
 // shown spells a real path by way of the name under which the tree is known.
-func (t *tree) shown(real string) string { return t.top + strings.TrimPrefix(real, t.real) }
+func (t *tree) shown(realPath string) string { return t.top + strings.TrimPrefix(realPath, t.realPath) }
 
 // admit adds the trees' files to the site, and follows their symlinks as far as they stay inside its directories.
 func (s *site) admit(ctx context.Context, trees []*tree) error {
@@ -158,30 +158,30 @@ func (s *site) admitTree(t *tree, seen map[string]bool, links map[string]string)
 	case t.closed:
 		s.gaps = append(s.gaps, Skipped{t.top, deniedReason})
 		return
-	case t.real == "":
+	case t.realPath == "":
 		return
-	case !s.allows(t.real) && !isWorkDirectory:
+	case !s.allows(t.realPath) && !isWorkDirectory:
 		s.gaps = append(s.gaps, Skipped{t.top, outsideReason})
 		return
 	case t.partial && len(t.denied) == 0:
 		s.gaps = append(s.gaps, Skipped{t.top, "find could not list all of it"})
 	}
 	for _, file := range t.files {
-		file.Unreadable, file.kind = t.denied[file.real], s.kindOf(file)
+		file.Unreadable, file.kind = t.denied[file.realPath], s.kindOf(file)
 		file.Category = file.kind.category()
-		delete(t.denied, file.real)
+		delete(t.denied, file.realPath)
 		isDump := dumpKind(file.Path) != ""
-		isLog := !isWorkDirectory && (looksLikeLog(file.real) || within(file.real, s.Directories.Logs) || file.Path == s.Directories.Console)
-		if !seen[file.real] && (isLog || isDump) {
-			seen[file.real] = true
+		isLog := !isWorkDirectory && (looksLikeLog(file.realPath) || within(file.realPath, s.Directories.Logs) || file.Path == s.Directories.Console)
+		if !seen[file.realPath] && (isLog || isDump) {
+			seen[file.realPath] = true
 			s.files = append(s.files, file)
 		}
 	}
 	if isWorkDirectory {
 		return
 	}
-	for real := range t.denied {
-		s.gaps = append(s.gaps, Skipped{t.shown(real), deniedReason})
+	for realPath := range t.denied {
+		s.gaps = append(s.gaps, Skipped{t.shown(realPath), deniedReason})
 	}
 	for _, link := range t.links {
 		if !seen[link] {
@@ -190,8 +190,8 @@ func (s *site) admitTree(t *tree, seen map[string]bool, links map[string]string)
 	}
 }
 
-func within(real string, directories []string) bool {
-	return slices.ContainsFunc(directories, func(directory string) bool { return strings.HasPrefix(real, directory+"/") })
+func within(realPath string, directories []string) bool {
+	return slices.ContainsFunc(directories, func(directory string) bool { return strings.HasPrefix(realPath, directory+"/") })
 }
 
 // follow lists what symlinks lead to. Links maps each one's real place to its name.
@@ -207,14 +207,14 @@ func (s *site) follow(ctx context.Context, links map[string]string, seen map[str
 	var destinations, names []string
 	err = s.host.Run(ctx, func(out *remote.Output) error {
 		for out.Next() {
-			shown, real := links[strings.TrimPrefix(out.Name, "link ")], strings.TrimSuffix(out.Text(), "\n")
+			shown, realPath := links[strings.TrimPrefix(out.Name, "link ")], strings.TrimSuffix(out.Text(), "\n")
 			switch {
-			case real == "":
+			case realPath == "":
 				s.gaps = append(s.gaps, Skipped{shown, "it is a symlink that could not be followed"})
-			case !s.allows(real):
+			case !s.allows(realPath):
 				s.gaps = append(s.gaps, Skipped{shown, outsideReason})
-			case !seen[real]:
-				destinations, names = append(destinations, real), append(names, shown)
+			case !seen[realPath]:
+				destinations, names = append(destinations, realPath), append(names, shown)
 			}
 		}
 		return nil
@@ -226,7 +226,7 @@ func (s *site) follow(ctx context.Context, links map[string]string, seen map[str
 	for i, t := range trees {
 		t.top = names[i]
 		for _, file := range t.files {
-			file.Path = t.shown(file.real)
+			file.Path = t.shown(file.realPath)
 		}
 	}
 	return trees, err

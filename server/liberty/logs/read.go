@@ -169,18 +169,18 @@ func batches(parts []*part) (all []*batch) {
 	// In grep's output, "a.log-1-2-text" could be line 1 of a.log or line 2 of a.log-1.
 	stems := map[string]bool{}
 	for _, p := range parts {
-		for i, c := range p.file.real {
-			if (c == '-' || c == ':') && i+1 < len(p.file.real) && p.file.real[i+1]-'0' < 10 {
-				stems[p.file.real[:i]] = true
+		for i, c := range p.file.realPath {
+			if (c == '-' || c == ':') && i+1 < len(p.file.realPath) && p.file.realPath[i+1]-'0' < 10 {
+				stems[p.file.realPath[:i]] = true
 			}
 		}
 	}
 	for _, p := range parts {
-		if p.alone || !p.isWhole() || p.file.compressed() || stems[p.file.real] || strings.Contains(p.file.real, "\n") || p.context == everyLine && p.size() > smallFile {
+		if p.alone || !p.isWhole() || p.file.compressed() || stems[p.file.realPath] || strings.Contains(p.file.realPath, "\n") || p.context == everyLine && p.size() > smallFile {
 			all = append(all, &batch{parts: []*part{p}})
 			continue
 		}
-		key := place{path.Dir(p.file.real), p.context}
+		key := place{path.Dir(p.file.realPath), p.context}
 		b := open[key]
 		if b == nil || len(b.parts) == mostFiles {
 			b = &batch{names: map[string]*part{}}
@@ -192,7 +192,7 @@ func batches(parts []*part) (all []*batch) {
 }
 
 // relativeName cannot be taken for an option.
-func relativeName(file *File) string { return "./" + path.Base(file.real) }
+func relativeName(file *File) string { return "./" + path.Base(file.realPath) }
 
 func (r *reading) script(b *batch) remote.Script {
 	p := b.parts[0]
@@ -212,7 +212,7 @@ func (r *reading) script(b *batch) remote.Script {
 	// An incident file has one stamp, and a small file that comes whole is its own sample.
 	isOwnSample := p.file.compressed() || p.context == everyLine && p.isWhole() && p.firstLine <= 1 && p.size() <= smallFile
 	samples := flag(!isOwnSample && p.head == nil && slices.ContainsFunc(b.parts, func(p *part) bool { return p.file.kind != ffdcFile }))
-	script := remote.Script{Text: batchScript, Args: []string{flags, pattern, samples, path.Dir(p.file.real)}, MaxOutput: math.MaxInt64 >> 20}
+	script := remote.Script{Text: batchScript, Args: []string{flags, pattern, samples, path.Dir(p.file.realPath)}, MaxOutput: math.MaxInt64 >> 20}
 	for _, p := range b.parts {
 		script.Args = append(script.Args, relativeName(p.file))
 		script.Heavy = script.Heavy || p.size() > smallFile

@@ -85,7 +85,7 @@ func (k *seeker) fromTheEnd() []int64 {
 func (s *site) probe(ctx context.Context, seekers []*seeker) error {
 	scripts := make([]remote.Script, len(seekers))
 	for i, k := range seekers {
-		scripts[i] = remote.Script{Text: probeScript, Args: []string{path.Dir(k.part.file.real), relativeName(k.part.file)}}
+		scripts[i] = remote.Script{Text: probeScript, Args: []string{path.Dir(k.part.file.realPath), relativeName(k.part.file)}}
 		for _, offset := range k.wanted {
 			scripts[i].Args = append(scripts[i].Args, strconv.FormatInt(offset/block, 10))
 		}

@@ -94,7 +94,7 @@ func (s *site) directory() string { return s.Directories.Logs[0] }
 func (s *site) origin() Origin    { return Origin{Server: s.address, LogsDirectory: s.directory()} }
 
 // allows judges the place alone. Keys are listed, and their kind keeps them from being read.
-func (s *site) allows(real string) bool { return within(real+"/", s.Readable) }
+func (s *site) allows(realPath string) bool { return within(realPath+"/", s.Readable) }
 
 func (s *site) skip(path, reason string) {
 	if skipped := (Skipped{path, reason}); len(s.skipped) == 0 || s.skipped[len(s.skipped)-1] != skipped {

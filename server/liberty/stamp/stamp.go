@@ -278,11 +278,12 @@ func (r *reader) zone(s *Stamp, bracketed bool) {
 
 func (r *reader) offset(s *Stamp) bool {
 	start, sign := r.at, 1
-	if r.accept('-') {
+	switch {
+	case r.accept('-'):
 		sign = -1
-	} else if r.peek() == 0xE2 && bytes.HasPrefix(r.line[r.at:], []byte("−")) { // The minus sign of French and Swedish.
+	case bytes.HasPrefix(r.line[r.at:], []byte("−")): // The minus sign of French and Swedish.
 		r.at, sign = r.at+len("−"), -1
-	} else if !r.accept('+') {
+	case !r.accept('+'):
 		return false
 	}
 	hours, digits := r.number()

@@ -38,7 +38,7 @@ var zones = sync.OnceValue(func() map[zoneName][]int {
 		{-3, "ADT HAA BRT ART CLST UYT PYST"},
 		{-3.5, "NST HNT"},
 		{-4, "EDT HAE AST HNA CLT VET BOT PYT AMT"},
-		{-5, "EST HNE CDT HAC COT PET ECT"},
+		{-5, "EST HNE CDT HAC COT PET"},
 		{-6, "CST HNC MDT HAR"},
 		{-7, "MST HNR PDT HAP"},
 		{-8, "PST HNP AKDT"},
