@@ -59,8 +59,20 @@ func concurrently(count int, do func(i int)) {
 	group.Wait()
 }
 
-// The simulator answers each request in a goroutine of its own, so the replies to
-// sqlclose also arrive out of order with those to the statements after it.
+func TestRepliesOutOfOrder(t *testing.T) {
+	sim, config := start(t, simulator.Options{CloseDelay: 5 * time.Millisecond})
+	sim.OnFunc("ECHO", func(s simulator.Statement) simulator.Result {
+		result := simulator.Table("A", []any{s.Parameters[0]})
+		result.Delay = 2 * time.Millisecond
+		return result
+	})
+	system := open(t, nil, config)
+	for i := range 50 {
+		require.NoError(t, echo(t.Context(), system, fmt.Sprint(i)))
+	}
+	assert.Len(t, sim.SignOns(), 1)
+}
+
 func TestThirtyThousandStatementsOutliveTheHandleLeak(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
 	config.PoolSize = 2

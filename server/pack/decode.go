@@ -11,6 +11,8 @@ import (
 
 	"go.yaml.in/yaml/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 )
 
 // Environment looks a variable up, as os.LookupEnv does.
@@ -183,11 +185,31 @@ func (e Environment) freeForm(n node) any {
 		return items
 	case n.Tag == "!!bool":
 		return strings.EqualFold(n.Value, "true")
-	case n.Tag == "!!int" || n.Tag == "!!float":
-		// Only what survives being read as a number and written again, as an API server does, stays one.
-		if number, err := strconv.ParseFloat(n.Value, 64); err == nil && strconv.FormatFloat(number, 'f', -1, 64) == n.Value {
-			return json.Number(n.Value)
-		}
+	case (n.Tag == "!!int" || n.Tag == "!!float") && isPlainNumber(n.Value):
+		return json.Number(n.Value)
 	}
 	return e.expand(n.Value)
+}
+
+// isPlainNumber reports whether text survives being read as a number and written again, as an API server does.
+func isPlainNumber(text string) bool {
+	number, err := strconv.ParseFloat(text, 64)
+	return err == nil && strconv.FormatFloat(number, 'f', -1, 64) == text && json.Valid([]byte(text))
+}
+
+// unquote makes default: "10" the same definition as default: 10, where a number or a boolean is meant.
+func unquote(parameter v1alpha1.SQLParameter) {
+	if parameter.Type == "string" || parameter.Type == "array" {
+		return
+	}
+	values := []*apiextensionsv1.JSON{parameter.Default}
+	for i := range parameter.Enum {
+		values = append(values, &parameter.Enum[i])
+	}
+	for _, value := range values {
+		var text string
+		if value != nil && json.Unmarshal(value.Raw, &text) == nil && (isPlainNumber(text) || text == "true" || text == "false") {
+			value.Raw = []byte(text)
+		}
+	}
 }

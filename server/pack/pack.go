@@ -165,6 +165,9 @@ func (p *Packs) addTool(name string, n node) error {
 	if keys.Source == "" {
 		return n.child("source").errorf("it is required")
 	}
+	for _, parameter := range keys.Parameters {
+		unquote(parameter)
+	}
 	var err error
 	added.Tool, err = sqltool.Compile(name, keys.SQLTool)
 	if field, ok := errors.AsType[*sqltool.FieldError](err); ok {

@@ -34,6 +34,7 @@ tools:
     rowsToFetch: 5
     parameters:
       - {name: code, type: string, default: 007, maxLength: 3}
+      - {name: most, type: integer, default: 5}
 toolsets:
   shop_tools:
     tools: [orders, größe]
@@ -99,7 +100,7 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 		{"source: Main_DB", "source: Main", `a.yaml:11: tools.orders.source: no source named "Main"; nearest: Main_DB`},
 		{"SELECT *", "DELETE", "a.yaml:13: tools.orders.statement: the statement is not read-only"},
 		{"type: string", "type: text", "a.yaml:18: tools.orders.parameters.0.type"},
-		{"[orders,", "[order,", `a.yaml:21: toolsets.shop_tools.tools.0: no tool named "order"`},
+		{"[orders,", "[order,", `a.yaml:22: toolsets.shop_tools.tools.0: no tool named "order"`},
 		{clean, "kind: Secret", "a.yaml:1: a pack needs"},
 		{clean, "just text", "a.yaml:1:"},
 		{clean, "- a", "a.yaml:1:"},

@@ -74,6 +74,7 @@ func (c *session) continueQuery(r request) {
 	case q == nil:
 		c.fail(r.id(), "", "Bad request: invalid correlation ID")
 	case r.Type == "sqlclose":
+		time.Sleep(c.server.options.CloseDelay)
 		c.succeed(r.id(), "")
 	case r.Type == "execute":
 		c.run(r, &query{sql: q.sql, terse: r.Terse}) // Its cursor is kept under no id.

@@ -44,6 +44,8 @@ type Options struct {
 	MaxHandles int
 	// SignOnDelay is how long a sign-on takes.
 	SignOnDelay time.Duration
+	// CloseDelay holds back each reply to sqlclose, so that later requests overtake it.
+	CloseDelay time.Duration
 	// Forget keeps no record of statements, for long runs.
 	Forget bool
 }
