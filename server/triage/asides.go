@@ -66,7 +66,7 @@ func (f *facts) asides(findings []Finding) (over, background []Aside) {
 		case restarted:
 			over = append(over, aside(cause, "not seen since the last launch", s.evidence()))
 		case usual:
-			background = append(background, aside(cause, "long seen, and no worse now", s.evidence()))
+			background = append(background, aside(cause, "as usual", s.evidence()))
 		case current, past:
 		}
 	}

@@ -14,6 +14,9 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
+// smallFleet is the most targets for which each check confirms the server's state by itself.
+const smallFleet = 8
+
 // examination is a visit that gathers facts.
 type examination struct {
 	visit
@@ -25,6 +28,12 @@ type examination struct {
 // gather runs all of a target's checks at once. Each writes only its own part of the facts.
 func (x *examination) gather(ctx context.Context, target Target) *facts {
 	f := &facts{target: target.Name, host: target.Host, since: x.since, now: x.now, measuredAt: x.now}
+	// In a fleet, the hosts' work counts for more than one round trip does. If this fails, so will the checks.
+	if len(x.Targets) > smallFleet {
+		if snapshot, err := target.Server.Snapshot(ctx); err == nil {
+			target.Server = snapshot
+		}
+	}
 	server := target.Server
 	var digest logs.Digest
 	readLogs := func() (_ answer.Coverage, err error) {

@@ -82,8 +82,11 @@ func signalsOf(from origin, result *syslog.Patterns, now time.Time) (signals []s
 	for _, p := range result.Patterns {
 		line := p.Sample
 		isError := line.IsError() || line.Severity == "" && errorWords().MatchString(line.Message)
-		// The server's own messages, where they are forwarded, have been read at their source.
-		if p.Count == 0 || !isError && line.Severity != "WARNING" && !containsAny(line.Message, exhaustionMarks()) || libertyID().MatchString(line.Message) {
+		if p.Count == 0 || !isError && line.Severity != "WARNING" && !containsAny(line.Message, exhaustionMarks()) {
+			continue
+		}
+		// Kills have a rule of their own, and the server's forwarded messages have been read at their source.
+		if victimName().MatchString(line.Message) || libertyID().MatchString(line.Message) {
 			continue
 		}
 		s := signal{origin: from, program: line.Program, first: p.First, onset: p.First, count: p.Count, earlier: p.BaselineCount}

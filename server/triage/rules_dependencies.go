@@ -81,7 +81,15 @@ func tlsError(f *facts) []Finding {
 }
 
 func authFailure(f *facts) []Finding {
-	return f.fromLog(AuthFailure, "Credentials are being rejected.", f.call("read_config"))
+	findings := f.fromLog(AuthFailure, "Credentials are being rejected.", f.call("read_config"))
+	for _, system := range f.systems {
+		for _, message := range system.Messages {
+			if findings != nil && message.ID == profileDisabled && message.Time.After(f.since) {
+				findings[0].Evidence = append(findings[0].Evidence, f.operatorMessage(system, message))
+			}
+		}
+	}
+	return findings
 }
 
 func (f *facts) probed(wanted outcome) bool {
@@ -113,23 +121,29 @@ var frontEnds = []string{"nginx", "haproxy", "httpd", "apache2", "envoy", "java"
 // troubleElsewhere returns what other machines began to log by the time that the server began to suffer.
 func (f *facts) troubleElsewhere() []signal {
 	onset, suffering := f.suffering()
-	// A machine that died has nothing more to say, so a pattern that has stopped counts too.
+	return currentOf(f.livePatterns(), func(s signal) bool {
+		enough := s.count >= leastNewSyslogErrors || s.latest.isError && (s.count >= 3 || f.probed(unreachable))
+		inTime := onset.IsZero() || s.onset.Sub(onset) < time.Minute && onset.Sub(s.latest.last) < killReach
+		return suffering && enough && inTime && (s.role != ownHost || f.hasLocalDependency()) && !containsAny(strings.ToLower(s.program), frontEnds)
+	})
+}
+
+// livePatterns counts a syslog pattern that has stopped as current if the server's trouble
+// began with it and goes on: a service that has died has nothing more to say.
+func (f *facts) livePatterns() []signal {
+	onset, suffering := f.suffering()
 	patterns := slices.Clone(f.patterns)
-	for i := range patterns {
-		if patterns[i].standing == recovered && !onset.IsZero() {
+	for i, s := range patterns {
+		if s.standing == recovered && suffering && (onset.IsZero() && f.probed(unreachable) || onset.Sub(s.latest.last).Abs() < killReach) {
 			patterns[i].standing = current
 		}
 	}
-	return currentOf(patterns, func(s signal) bool {
-		enough := s.count >= leastNewSyslogErrors || s.latest.isError && (s.count >= 3 || f.probed(unreachable))
-		inTime := onset.IsZero() || s.onset.Sub(onset) < time.Minute && onset.Sub(s.latest.last) < killReach
-		return suffering && enough && inTime && s.role != ownHost && !containsAny(strings.ToLower(s.program), frontEnds)
-	})
+	return patterns
 }
 
 // elsewhere is the finding of a cause that syslog shows. Summary takes the source's name.
 func (f *facts) elsewhere(cause Cause, summary string) []Finding {
-	signals := currentOf(f.patterns, func(s signal) bool { return s.sign(cause) != nil })
+	signals := currentOf(f.livePatterns(), func(s signal) bool { return s.sign(cause) != nil })
 	if len(signals) == 0 || signals[0].role == ownHost && len(f.mentions(cause)) > 0 {
 		return nil
 	}
@@ -139,7 +153,7 @@ func (f *facts) elsewhere(cause Cause, summary string) []Finding {
 		finding.Confidence = Confirmed
 	}
 	if signals[0].role == ownHost {
-		finding.explains = starvation
+		finding.explains = slices.Concat(starvation, lostCalls)
 	}
 	f.cite(&finding, signals)
 	return []Finding{finding}

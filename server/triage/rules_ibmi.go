@@ -9,6 +9,9 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi"
 )
 
+// profileDisabled is sent after too many wrong passwords.
+const profileDisabled = "CPF1393"
+
 // storageMessages are the operator's warnings that the disk pool or the job table is nearly full.
 var storageMessages = []string{"CPF0907", "CPI0953", "CPI0954", "CPI0955", "CPI099B", "CPI099C", "CPI1468"}
 
@@ -26,7 +29,7 @@ func (f *facts) systemFinding(system ibmi.Health, format string, args ...any) Fi
 func (f *facts) operatorMessage(system ibmi.Health, message ibmi.Message) Evidence {
 	at := message.Time
 	if at.IsZero() {
-		at = f.now
+		at = f.measuredAt
 	}
 	return evidence(at, system.Source+" QSYSOPR", message.ID+" "+message.Text)
 }
@@ -121,7 +124,7 @@ func isStuck(system ibmi.Health, job ibmi.WaitingJob) bool {
 	case slices.Contains(system.Failed, ibmi.PartInquiries):
 		return job.Subsystem != "QSYSWRK" && job.Subsystem != "QCTL"
 	}
-	return job.Inquiry != nil
+	return job.Inquiry != nil || slices.ContainsFunc(system.Messages, func(m ibmi.Message) bool { return m.Job == job.Job && m.Severity == 99 })
 }
 
 func holdsLock(system ibmi.Health, job ibmi.WaitingJob) bool {

@@ -68,7 +68,7 @@ func launchFailed(f *facts) []Finding {
 }
 
 func appStartFailed(f *facts) []Finding {
-	const summary = "An application failed to start and has not started since."
+	const summary = "An application did not start, and has not started since."
 	if findings := f.fromLog(AppStartFailed, summary, f.call("health_check")); findings != nil || f.process != good {
 		return findings
 	}

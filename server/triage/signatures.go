@@ -5,13 +5,13 @@ import (
 	"strings"
 )
 
-// signature ties log entries to a cause by what is never translated.
+// signature ties log entries to a cause by what does not change with the server's language.
 type signature struct {
 	cause Cause
 	// ids are the IDs of messages that mean this cause.
 	ids []string
-	// marks are sought in the text of errors: class names, SQL states, vendors' codes
-	// and the C library's error strings.
+	// marks are sought in the text of errors: class names, SQL states, vendors' codes, and
+	// a few fixed phrases of the C library, the JDK and databases.
 	marks []string
 	// least is how many entries it takes to mean something. Zero means one.
 	least int
@@ -24,7 +24,7 @@ type signature struct {
 // signatures are tried by ID, and then by mark in this order.
 var signatures = []signature{
 	{cause: LaunchFailed, ids: []string{"CWWKE0005E", "CWWKE0018E", "WSVR0009E", "JVMJ9VM007E", "JVMJ9VM015W"}, lasting: true, wraps: true},
-	{cause: AppStartFailed, ids: []string{"CWWKZ0002E", "CWWKZ0004E", "CWWKZ0005E", "CWWKZ0012I", "CWWKZ0014W", "CWWKZ0021E", "CWWKZ0106E", "WSVR0100W", "WSVR0101W"}, lasting: true, wraps: true},
+	{cause: AppStartFailed, ids: []string{"CWWKZ0002E", "CWWKZ0004E", "CWWKZ0005E", "CWWKZ0012I", "CWWKZ0014W", "CWWKZ0021E", "CWWKZ0022W", "CWWKZ0106E", "WSVR0100W", "WSVR0101W"}, lasting: true, wraps: true},
 	{cause: PortInUse, ids: []string{"CWWKO0221E", "TCPC0003E"}, lasting: true},
 	{cause: ConfigError, ids: []string{"CWWKG0001E", "CWWKG0014E", "CWWKG0058E", "CWWKG0075E", "CWWKG0090E", "CWWKF0001E", "CWWKF0033E", "CWIML0004E", "DSRA4000E"}, lasting: true},
 	{cause: HungThreads, ids: []string{"TRAS0114W", "WSVR0605W"}, lasting: true},
@@ -35,15 +35,17 @@ var signatures = []signature{
 	{cause: PortInUse, marks: []string{"Address already in use", "EADDRINUSE"}},
 	{cause: ConfigError, marks: []string{"ConfigParserException", "CWWKG0014E", "CWWKG0090E"}},
 	{cause: PoolExhausted, ids: []string{"J2CA0045E"}, marks: []string{"J2CA0045E", "J2CA1010E", "ConnectionWaitTimeoutException"}},
-	{cause: DNSFailure, marks: []string{"UnknownHostException", "UnresolvedAddressException"}, least: 2},
+	{cause: DNSFailure, marks: []string{"UnknownHostException", "UnresolvedAddressException", "Name or service not known"}, least: 2},
 	{cause: TLSError, ids: []string{"CWPKI0033E"}, lasting: true},
 	{cause: TLSError, ids: []string{"CWPKI0022E", "CWPKI0823E", "CWPKI0824E"}},
 	// Any scanner or old client causes this one.
 	{cause: TLSError, ids: []string{"CWWKO0801E"}, least: 10},
-	{cause: TLSError, marks: []string{"SSLHandshakeException", "SSLPeerUnverifiedException", "CertificateExpiredException", "CertPathBuilderException", "CertPathValidatorException"}, least: 2},
+	{cause: TLSError, marks: []string{"SSLHandshakeException", "SSLPeerUnverifiedException", "CertificateExpiredException", "CertPathBuilderException", "CertPathValidatorException", "PKIX path"}, least: 2},
 	{cause: AuthFailure, marks: []string{
 		"SQLInvalidAuthorizationSpecException", "javax.naming.AuthenticationException", "error code 49", "MQRC_NOT_AUTHORIZED", "JMSWMQ2013",
-		"ORA-01017", "ORA-28000", "ORA-28001", "SQL30082", "ERRORCODE=-4214", "28P01", "SQLSTATE=28000", "SQL State = 28000", "AS400SecurityException",
+		"ORA-01017", "ORA-28000", "ORA-28001", "SQL30082", "ERRORCODE=-4214", "28P01", "SQLSTATE=28", "SQL State = 28", "SQLState: 28", "AS400SecurityException",
+		// The server answered, and turned the connection down.
+		"SQLSTATE=08004", "SQL State = 08004", "password authentication failed", "Access denied for user", "Login failed for user",
 	}},
 	// People mistype passwords all day.
 	{cause: AuthFailure, ids: []string{"CWWKS1100A", "CWIML4529E", "CWIML4537E", "SECJ0369E"}, least: 10},

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -130,10 +131,7 @@ func (r *Report) renderAsides(p *page, title string, asides []Aside, d detail) {
 	}
 	p.line("\n%s:", title)
 	for _, aside := range asides[:min(len(asides), d.asides)] {
-		kind := string(aside.Cause)
-		if kind == "" {
-			kind = "error"
-		}
+		kind := cmp.Or(aside.Cause, "an error")
 		p.line("- %s%s, %s: %s", kind, r.on(aside.Targets), aside.Summary, aside.Evidence.quoted(d.quote/2))
 	}
 }

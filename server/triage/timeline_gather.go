@@ -125,6 +125,18 @@ func (c *chronicle) collectServer(ctx context.Context, target Target) {
 			return status.Coverage, err
 		})
 	})
+	group.Go(func() {
+		// A crash logs nothing, so its dump is all that places it.
+		c.check(target.Name, "dumps", func() (answer.Coverage, error) {
+			digest, err := logs.Notable(ctx, target.Server, window)
+			for _, dump := range digest.Dumps {
+				if window.Contains(dump.Modified) {
+					c.add(Event{Time: dump.Modified, Kind: KindLifecycle, Source: target.Name, Message: "the JVM wrote " + dump.Path})
+				}
+			}
+			return digest.Coverage, err
+		})
+	})
 	c.check(target.Name, "logs", func() (answer.Coverage, error) { return c.readLog(ctx, target, window) })
 	group.Wait()
 }

@@ -2,10 +2,11 @@ package incidents
 
 import (
 	"fmt"
+	"os/exec"
+	"syscall"
 	"testing"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sys/unix"
 
 	"github.com/triage-mcp/triage-mcp/test/libertysim"
 	"github.com/triage-mcp/triage-mcp/test/mapepire"
@@ -180,11 +181,13 @@ var development = []incident{
 	}},
 	{"descriptors at the limit, and nothing logged", "fd_exhausted", func(s *stage) {
 		s.start(5 * hour)
-		err := unix.Prlimit(s.server.PID(), unix.RLIMIT_NOFILE, &unix.Rlimit{Cur: 3, Max: 3}, nil)
-		if err == unix.EPERM { //nolint:errorlint // It is a bare errno.
-			s.Skip("may not change the limits of the login's process")
+		// The limit is set as the process's owner, who needs no privilege for it.
+		limit := exec.Command("prlimit", "--pid", fmt.Sprint(s.server.PID()), "--nofile=3:3")
+		if limit.Err != nil {
+			s.Skip("prlimit is not installed")
 		}
-		require.NoError(s, err)
+		limit.SysProcAttr = &syscall.SysProcAttr{Credential: s.server.Owner}
+		require.NoError(s, limit.Run())
 	}},
 	{"row lock on IBM i", "ibmi_lock_wait pool_exhausted", func(s *stage) {
 		s.start(5 * hour)
