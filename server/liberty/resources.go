@@ -72,7 +72,8 @@ type Memory struct {
 }
 
 // resourcesScript takes the PID, which may be empty, and the directories. One grep
-// reads every kernel file, and df comes last because it can hang.
+// reads every kernel file, and df comes last because it can hang. GNU's gives blocks
+// and inodes in one run; any other, or a missing directory, takes more.
 const resourcesScript = `
 pid=$1; shift
 files='/proc/meminfo /proc/loadavg /sys/devices/system/cpu/online'
@@ -98,6 +99,8 @@ fi
 section kernel
 set -f
 grep -E '^([0-9]|max$|Mem|Swap|Buffers|Cached|Vm(RSS|Swap)|Threads|Max (open|proc)|oom_kill |(total_)?inactive_file)' $files
+section df
+df -k --output=source,size,used,avail,pcent,itotal,iused,iavail,ipcent,target "$@" && exit
 for unit in k i; do
 	section df$unit
 	if table=$(df -P$unit "$@"); then
@@ -140,7 +143,8 @@ func (s *Server) Resources(ctx context.Context) (Resources, error) {
 	}
 	paths := s.diskPaths(state)
 	r.DeploymentPathChecked = paths[0]
-	r.addDisks(paths, sections["dfk"], sections["dfi"])
+	blocks, inodes := diskTables(sections)
+	r.addDisks(paths, blocks, inodes)
 	kernel := parseKernelFiles(sections["kernel"])
 	r.addHost(kernel)
 	r.addProcess(state, kernel, sections["descriptors"])
@@ -154,6 +158,17 @@ func (s *Server) diskPaths(state *State) []string {
 }
 
 var dfLine = regexp.MustCompile(`^(.*?)\s+(\d+|-)\s+(\d+|-)\s+(-?\d+|-)\s+(\d+%|-)\s+(/.*)$`)
+
+var combinedDFLine = regexp.MustCompile(`(?m)^(.*?)((?: +[-\d]+%?){4})((?: +[-\d]+%?){4})( +/.*)$`)
+
+// diskTables returns a line for each directory, as df -Pk and df -Pi print it.
+func diskTables(sections map[string]string) (blocks, inodes string) {
+	if blocks, separate := sections["dfk"]; separate {
+		return blocks, sections["dfi"]
+	}
+	_, rows, _ := strings.Cut(sections["df"], "\n")
+	return combinedDFLine.ReplaceAllString(rows, "$1$2$4"), combinedDFLine.ReplaceAllString(rows, "$1$3$4")
+}
 
 func (r *Resources) addDisks(paths []string, blocks, inodes string) {
 	row := func(table string, i int) []string {

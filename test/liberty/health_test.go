@@ -138,6 +138,9 @@ func TestResources(t *testing.T) {
 		require.NoError(t, syscall.Statfs(sim.Directory, &disk))
 		assert.InDelta(t, disk.Blocks*uint64(disk.Bsize)>>20, r.Disk.Deployment.TotalMB, 1)
 		assert.Equal(t, "/", r.Disk.Root.MountedOn)
+		if disk.Files > 0 {
+			assert.InEpsilon(t, disk.Files, *r.Disk.Deployment.TotalInodes, 0.1)
+		}
 		descriptors, err := os.ReadDir("/proc/" + strconv.Itoa(sim.PID()) + "/fd")
 		require.NoError(t, err)
 		assert.Equal(t, new(int64(len(descriptors))), r.Process.OpenFileDescriptors)
