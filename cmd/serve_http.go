@@ -80,6 +80,7 @@ func (h *httpFlags) serve(ctx context.Context, s *service, fail func(error)) err
 		}
 	}
 	if s.cluster != nil {
+		options.Linger = 2 * time.Second
 		probed := make(chan struct{})
 		go func() {
 			defer close(probed)

@@ -12,7 +12,6 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
-	fastjson "github.com/segmentio/encoding/json"
 	"go.uber.org/zap"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
@@ -23,8 +22,6 @@ import (
 const (
 	maxArgumentBytes = 256 << 10
 	maxErrorBytes    = 4 << 10
-	// Below this size a parcel saves less than it costs.
-	parcelBytes = 512
 
 	dispatcherName = "dispatch"
 	wantedTool     = "Wanted-Tool"
@@ -147,22 +144,6 @@ func (s *Server) run(ctx context.Context, call *tools.Call, r *record) (out tool
 		err = fmt.Errorf("no answer within %s; narrow the call or try again: %w", timeout, err)
 	}
 	return out, err
-}
-
-func result(out tools.Output, parcels *parcels) *mcp.CallToolResult {
-	text := out.Text
-	if text == "" {
-		text = string(out.JSON)
-	}
-	result := &mcp.CallToolResult{IsError: out.IsError, RawStructuredContent: out.JSON}
-	if len(out.JSON) > parcelBytes {
-		result.RawStructuredContent = []byte(`"` + parcels.hold(out.JSON) + `"`)
-	}
-	if len(text) > parcelBytes {
-		text = parcels.hold(fastjson.AppendEscape(make([]byte, 0, len(text)+len(text)/4), text, 0))
-	}
-	result.Content = []mcp.Content{mcp.NewTextContent(text)}
-	return result
 }
 
 func (s *Server) progressTo(ctx context.Context, token mcp.ProgressToken) func(done, total int, message string) {

@@ -27,6 +27,8 @@ type HTTPOptions struct {
 	// AllowedOrigins are the web origins, besides our own, whose pages may call.
 	AllowedOrigins []string
 	TLS            *tls.Config
+	// Linger is how long to go on serving after ctx ends, while busy clients move to another replica.
+	Linger time.Duration
 }
 
 // ServeHTTP serves until ctx ends, then lets the calls in flight finish.
@@ -49,7 +51,7 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 	mux.HandleFunc("GET /healthz", endpoint.health)
 	mux.HandleFunc("GET /readyz", endpoint.readiness)
 	server := &http.Server{
-		Handler:           mux,
+		Handler:           closeWhenStopping(ctx, mux),
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -66,8 +68,20 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 		return err
 	case <-ctx.Done():
 	}
+	time.Sleep(options.Linger)
 	drain, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTimeout)
 	defer cancel()
 	endStreams()
 	return errors.Join(server.Shutdown(drain), transport.Shutdown(drain))
+}
+
+// closeWhenStopping has each client drop its connection after a reply, once ctx has ended.
+// Shutdown would cut it between two requests instead, and lose one that is already on its way.
+func closeWhenStopping(ctx context.Context, next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if ctx.Err() != nil {
+			w.Header().Set("Connection", "close")
+		}
+		next.ServeHTTP(w, r)
+	})
 }

@@ -8,7 +8,7 @@ import (
 	"time"
 )
 
-// parcels carry large JSON values past mcp-go, which would encode and rescan
+// parcels carry answers past mcp-go, which would encode and rescan
 // each of them several times. The result holds a short ticket in the value's
 // place, and the transport swaps the two as it writes the reply.
 type parcels struct {
