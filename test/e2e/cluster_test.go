@@ -129,7 +129,7 @@ func logStateOnFailure(t *testing.T) {
 		}
 		for _, args := range [][]string{
 			{"get", "triage,pods,pvc", "-o", "wide"}, {"get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS"},
-			{"logs", "--tail=15", "--prefix", "-l", operatorPods}, {"logs", "--tail=15", "--prefix", "-l", servingPods},
+			{"logs", "--tail=10", "--prefix", "-l", operatorPods}, {"logs", "--tail=10", "--prefix", "-l", servingPods},
 		} {
 			t.Log(tryKubectl("", args...))
 		}

@@ -148,7 +148,7 @@ func (e *estate) testConfinement(t *testing.T) {
 			answer, err := e.agent().Try("syslog_tail_tool", harness.Args{"root": root, "source": source})
 			require.NoError(t, err)
 			assert.NotRegexp(t, "disk failure|CERTIFICATE|"+home, answer.Text+string(answer.Structured), root)
-			assert.True(t, answer.IsError || strings.Contains(answer.Text, "[!]"), "%s must not look empty: %s", root, answer.Text)
+			assert.True(t, answer.IsError || strings.Contains(answer.Text, "INCOMPLETE"), "%s must not look empty: %s", root, answer.Text)
 		}
 		kubectl(t, "delete", "syslogroot", root)
 	}

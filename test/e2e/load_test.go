@@ -65,7 +65,7 @@ func (e *estate) underLoad(t *testing.T, clients int, pause time.Duration, durin
 
 func (e *estate) testChangesUnderLoad(t *testing.T) {
 	change := func(name string, during func(*testing.T)) {
-		t.Run(name, func(t *testing.T) { e.underLoad(t, 8, 50*time.Millisecond, func() { during(t) }) })
+		t.Run(name, func(t *testing.T) { e.underLoad(t, 8, 20*time.Millisecond, func() { during(t) }) })
 	}
 	// The two come together, so the good volume is rolled out only if the bad one does not hold it up.
 	change("a new volume beside one that cannot mount", func(t *testing.T) {
