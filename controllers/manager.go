@@ -86,7 +86,7 @@ func Run(ctx context.Context, config *rest.Config, options Options) error {
 		return err
 	}
 	var closed []string
-	if options.Watched, closed, err = splitByAccess(ctx, live, options.Watched); err != nil {
+	if options.Watched, closed, err = awaitAccess(ctx, live, options.Watched); err != nil {
 		return err
 	}
 	mgr, err := manager.New(config, manager.Options{

@@ -14,7 +14,23 @@ import (
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 )
 
-const closedNamespaceInterval = 5 * time.Second
+const (
+	apiInterval             = 2 * time.Second
+	closedNamespaceInterval = 5 * time.Second
+)
+
+// awaitAccess is splitByAccess that waits out an outage. Exiting instead would
+// earn a restart delay that outlasts the outage by minutes.
+func awaitAccess(ctx context.Context, live client.Reader, namespaces []string) (open, closed []string, err error) {
+	err = wait.PollUntilContextCancel(ctx, apiInterval, true, func(ctx context.Context) (bool, error) {
+		var failure error
+		if open, closed, failure = splitByAccess(ctx, live, namespaces); failure != nil {
+			log.Log.Error(failure, "waiting for the API server")
+		}
+		return failure == nil, nil
+	})
+	return open, closed, err
+}
 
 // splitByAccess sets apart the namespaces where the operator has no rights, as
 // when one has been deleted. Its cache would never fill, and that would stop all the others.

@@ -37,12 +37,14 @@ spec:
           image: localhost/triage-mcp:dev
           args:
             - operator
+            - --watch-namespaces=triage-mcp
             - --owner=triage-mcp-operator
             - --health-address=:8081
             - --metrics-address=:9090
             - '--server={image: "$(IMAGE)", resources: {requests: {cpu: 100m, memory: 256Mi}, limits: {memory: 1Gi}}}'
           env:
             - {name: IMAGE, value: "localhost/triage-mcp:dev"}
+          startupProbe: {httpGet: {path: /healthz, port: 8081}, periodSeconds: 1, failureThreshold: 3600}
           readinessProbe: {httpGet: {path: /readyz, port: 8081}}
           livenessProbe: {httpGet: {path: /healthz, port: 8081}, timeoutSeconds: 5}
           resources: {requests: {cpu: 50m, memory: 64Mi}, limits: {memory: 512Mi}}

@@ -65,6 +65,11 @@ spec:
           ports:
             - {name: health, containerPort: 8081}
             - {name: metrics, containerPort: 9090}
+          # It serves no probes while it waits for the API server.
+          startupProbe:
+            httpGet: {path: /healthz, port: health}
+            periodSeconds: 1
+            failureThreshold: 3600
           readinessProbe:
             httpGet: {path: /readyz, port: health}
             periodSeconds: 2
