@@ -141,6 +141,8 @@ func (s *site) partsOf(files []*File, context int) (parts []*part) {
 	for _, p := range parts {
 		if p.file.compressed() || p.file.Size <= smallFile && small <= smallTotal {
 			p.context = everyLine
+		} else if p.file.kind == ffdcFile && context == wideContext { // It is all one entry, which would seldom fit.
+			p.context = wider[context]
 		}
 	}
 	return parts
