@@ -99,8 +99,8 @@ fi
 section kernel
 set -f
 grep -E '^([0-9]|max$|Mem|Swap|Buffers|Cached|Vm(RSS|Swap)|Threads|Max (open|proc)|oom_kill |(total_)?inactive_file)' $files
-section df
-df -k --output=source,size,used,avail,pcent,itotal,iused,iavail,ipcent,target "$@" && exit
+table=$(df -k --output=source,size,used,avail,pcent,itotal,iused,iavail,ipcent,target "$@") &&
+	case $table in *Avail*IUse%*) section df; printf '%s\n' "$table"; exit ;; esac
 for unit in k i; do
 	section df$unit
 	if table=$(df -P$unit "$@"); then
