@@ -150,7 +150,9 @@ func (v *visit) eachTarget(work func(i int, target Target)) {
 		slots <- struct{}{}
 		group.Go(func() {
 			defer func() { <-slots }()
-			work(i, target)
+			if _, err := guarded(func() (none answer.Coverage, _ error) { work(i, target); return none, nil }); err != nil {
+				v.missed(target.Name, "every check", err.Error())
+			}
 		})
 	}
 	group.Wait()

@@ -1,7 +1,10 @@
 package incidents
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -185,6 +188,47 @@ func TestFleetIsFoldedAndTheOddOneNamed(t *testing.T) {
 	assert.Contains(t, client.Fail(t, "triage", harness.Args{"selector": "app=shop", "target": "a"}), "not both")
 	assert.Contains(t, client.Fail(t, "triage", nil), "say which target")
 	assert.Contains(t, client.Fail(t, "triage", harness.Args{"target": "a", "since": "soon"}), "not a time")
+}
+
+func TestBothSendProgress(t *testing.T) {
+	s := newStage(t)
+	databaseKilled(s)
+	url := s.serve().URL
+	var session string
+	post := func(method, params string) string {
+		body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":%q,"params":%s}`, method, params)
+		request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
+		require.NoError(t, err)
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Session-Id": {session}}
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		session = cmp.Or(session, response.Header.Get("Mcp-Session-Id"))
+		stream, err := io.ReadAll(response.Body)
+		require.NoError(t, errors.Join(err, response.Body.Close()))
+		return string(stream)
+	}
+	post("initialize", `{"protocolVersion":"2025-11-25","capabilities":{},"clientInfo":{"name":"test","version":"1"}}`)
+	for tool, arguments := range map[string]string{"triage": `{}`, "timeline": `{"timestamp":"4m"}`} {
+		assert.Contains(t, post("tools/call", fmt.Sprintf(`{"name":%q,"arguments":%s,"_meta":{"progressToken":"p"}}`, tool, arguments)), "notifications/progress", tool)
+	}
+}
+
+// A plain server has no endpoint in its configuration, and a log that begins inside the window.
+func TestPlainServer(t *testing.T) {
+	s := newStage(t)
+	s.write("server.xml", "<server/>")
+	s.spec["health"] = map[string]any{"port": s.server.Port}
+	s.start(50 * minute)
+	s.repeat(48*minute, 0, minute, 'E', "SRVE0190E: no such file")
+	s.sysRepeat(50*minute, 0, 20*second, "app1", "worker", "ERR", "fetched 12 rows")
+	client := s.serve().Client
+	r := triage(t, client, orders)
+	assert.Empty(t, r.Findings, r.text)
+	assert.True(t, r.Complete, r.text)
+
+	require.NoError(t, s.server.Append("logs/messages.log", strings.Repeat(libertysim.Line(time.Now(), 'E', "SHOP0042E: basket lost"), 8)))
+	assert.Equal(t, []string{"new_errors"}, triage(t, client, orders).causes())
+	assert.Equal(t, []string{"new_errors"}, triage(t, client, harness.Args{"since": "10m"}).causes())
 }
 
 type timeline struct {
