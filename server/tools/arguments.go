@@ -1,11 +1,15 @@
 package tools
 
 import (
+	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -54,40 +58,86 @@ func must[T any](value T, err error) T {
 // decode fills args, which holds the defaults. A misspelt argument is an error,
 // since ignoring it would answer a different question.
 func (s argumentSpec) decode(arguments json.RawMessage, args any) error {
-	var given map[string]json.RawMessage
-	if err := json.Unmarshal(arguments, &given); err != nil {
+	var given map[string]any
+	decoder := json.NewDecoder(bytes.NewReader(arguments))
+	decoder.UseNumber()
+	if err := decoder.Decode(&given); err != nil {
 		return errors.New("the arguments must be a JSON object")
 	}
-	for name := range given {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if s.properties[name] == nil {
 			return answer.NotFound("argument", name, slices.Collect(maps.Keys(s.properties)))
 		}
+		typed, err := retype(given[name], s.properties[name])
+		if err != nil {
+			return fmt.Errorf("the argument %s %w", name, err)
+		}
+		given[name] = typed
 	}
 	for _, name := range s.required {
-		if value := given[name]; value == nil || string(value) == "null" {
-			return fmt.Errorf("the argument %s is required: %s", name, s.properties[name].Description)
+		if given[name] == nil {
+			return errors.New(strings.TrimSuffix("the argument "+name+" is required: "+s.properties[name].Description, ": "))
 		}
 	}
 	if len(given) == 0 {
 		return nil
 	}
-	err := json.Unmarshal(arguments, args)
-	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		return s.wrongType(mismatch)
-	}
-	return err
+	return json.Unmarshal(must(json.Marshal(given)), args)
 }
 
-func (s argumentSpec) wrongType(mismatch *json.UnmarshalTypeError) error {
-	// The path of a field in an embedded struct starts with that struct's name.
-	name := mismatch.Field[strings.LastIndexByte(mismatch.Field, '.')+1:]
-	property := s.properties[name]
-	if property == nil {
-		return mismatch
+// retype gives a value the schema's type where its meaning is plain, as models often
+// write "10" for 10, 404 for "404" and "a" for ["a"]. Nil stands for a value left out.
+func retype(value any, schema *jsonschema.Schema) (any, error) {
+	text, isText := value.(string)
+	number, isNumber := value.(json.Number)
+	if text = strings.TrimSpace(text); value == nil || isText && text == "" && schema.Type != "string" {
+		return nil, nil
 	}
-	wanted := property.Type
-	if property.Items != nil {
-		wanted += " of " + property.Items.Type
+	switch schema.Type {
+	case "string":
+		if isNumber {
+			return number.String(), nil
+		} else if isText {
+			return value, nil
+		}
+	case "integer":
+		// A float64 holds every integer below 2^53.
+		if n, err := strconv.ParseFloat(cmp.Or(text, number.String()), 64); err == nil && n == math.Trunc(n) && math.Abs(n) < 1<<53 {
+			return int64(n), nil
+		}
+	case "boolean":
+		if truth, err := strconv.ParseBool(strings.TrimSpace(fmt.Sprint(value))); err == nil {
+			return truth, nil
+		}
+	case "array":
+		return retypeList(value, schema.Items)
+	default:
+		return value, nil
 	}
-	return fmt.Errorf("the argument %s must be of type %s, not %s", name, wanted, mismatch.Value)
+	return nil, fmt.Errorf("must be of type %s, not %s", schema.Type, answer.Quote(string(must(answer.JSON(value))), 60))
+}
+
+func retypeList(value any, itemSchema *jsonschema.Schema) (any, error) {
+	items, isList := value.([]any)
+	if !isList {
+		items = []any{value}
+	}
+	if text, isText := value.(string); isText {
+		var quoted []string
+		if json.Unmarshal([]byte(text), &quoted) == nil && quoted != nil {
+			return quoted, nil
+		}
+		// Taking "a,b" or "['a']" for one term would find nothing, and look like an answer.
+		if strings.Contains(text, ",") || strings.HasPrefix(text, "['") {
+			return nil, errors.New(`must be a JSON list: ["a", "b"] for two items, or ["a, b"] for one that holds a comma`)
+		}
+	}
+	for i, item := range items {
+		typed, err := retype(item, itemSchema)
+		if err != nil || typed == nil {
+			return nil, fmt.Errorf("must be a list of %ss", itemSchema.Type)
+		}
+		items[i] = typed
+	}
+	return items, nil
 }

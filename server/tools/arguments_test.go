@@ -1,0 +1,43 @@
+package tools
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+func TestLooselyTypedArguments(t *testing.T) {
+	type args struct {
+		Text  string   `json:"text,omitempty"`
+		Count int      `json:"count,omitempty"`
+		Flag  bool     `json:"flag,omitempty"`
+		List  []string `json:"list,omitempty"`
+	}
+	spec := specOf(args{Count: 7})
+	for given, want := range map[string]args{
+		`{"count":" 10","flag":"True","text":404}`: {Text: "404", Count: 10, Flag: true},
+		`{"count":10.0,"flag":0,"text":" a "}`:     {Text: " a ", Count: 10},
+		`{"count":"","flag":null,"list":""}`:       {Count: 7},
+		`{"list":"[404]"}`:                         {Count: 7, List: []string{"[404]"}},
+		`{"list":"null"}`:                          {Count: 7, List: []string{"null"}},
+		`{"list":"[\"a\", \"b\"]"}`:                {Count: 7, List: []string{"a", "b"}},
+		`{"list":["a,b",503]}`:                     {Count: 7, List: []string{"a,b", "503"}},
+	} {
+		got := args{Count: 7}
+		require.NoError(t, spec.decode([]byte(given), &got), given)
+		require.Equal(t, want, got, given)
+	}
+	for given, want := range map[string]string{
+		`{"count":1.5}`:      "count must be of type integer, not 1.5",
+		`{"count":1e30}`:     "count must be of type integer",
+		`{"count":"NaN"}`:    "count must be of type integer",
+		`{"flag":"perhaps"}`: "flag must be of type boolean",
+		`{"text":["a"]}`:     `text must be of type string, not ["a"]`,
+		`{"list":"a,b"}`:     "list must be a JSON list",
+		`{"list":"['a']"}`:   "list must be a JSON list",
+		`{"list":[null]}`:    "list must be a list of strings",
+		`[]`:                 "must be a JSON object",
+	} {
+		require.ErrorContains(t, spec.decode([]byte(given), new(args)), want, given)
+	}
+}
