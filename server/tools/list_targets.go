@@ -171,7 +171,7 @@ func (item *inventoryItem) readState(entry *catalog.Entry) string {
 
 func (i inventory) Text() string {
 	if i.Total == 0 {
-		return "Nothing matches that you may use. A resource must be declared, and you need the verb \"use\" on it."
+		return "Nothing matches that you may use. A resource must be declared and, in a cluster, you need the verb \"use\" on it."
 	}
 	var text strings.Builder
 	for _, item := range i.Targets {

@@ -46,6 +46,13 @@ func named(tools []*Tool, name string) *Tool {
 // Find returns the named tool if the caller may run it. A built-in checks the
 // caller's rights itself, on the resources that it touches.
 func (c *Call) Find(ctx context.Context, name string) (*Tool, error) {
+	// It alone succeeds without any right, which would tell an outsider that the view exists.
+	if name == listTargetsName && c.View != nil {
+		if seen, err := c.SeesView(ctx); err != nil || !seen {
+			c.Refused = true
+			return nil, cmp.Or(err, c.unknownTool(ctx, name))
+		}
+	}
 	builtin, inView := named(Builtins(), name), c.sqlToolsInView()
 	i, declared := slices.BinarySearchFunc(inView, name, func(t *catalog.SQLTool, name string) int { return strings.Compare(t.Name, name) })
 	if !declared {
@@ -88,6 +95,11 @@ func (c *Call) unknownTool(ctx context.Context, name string) error {
 	}
 	if len(views) > 0 {
 		return UnknownToolError{fmt.Errorf("ToolSets define %s differently, so it is served only at %s", name, answer.Some(views, 10))}
+	}
+	for _, set := range sets {
+		if _, declares := set.Spec.Tools[name]; set.Problem != nil && len(set.SQLTools)+len(set.Builtins) == 0 && (declares || c.View != nil) {
+			return c.use(set)
+		}
 	}
 	listed, err := c.List(ctx)
 	if err != nil {

@@ -46,6 +46,7 @@ func testNothingIsLearnt(t *testing.T, n *Namespace) {
 		login("hidden-db", "CANARY-right", system), source("hidden-source", "hidden-db", system),
 		login("hidden-bad", "CANARY-wrong", system), source("hidden-rejected", "hidden-bad", system),
 		Manifest(v1alpha1.KindSyslogRoot, "hidden-root", "volume: {persistentVolumeClaim: {claimName: logs}}"),
+		Manifest(v1alpha1.KindToolSet, "hidden-view", `include: ["*"], selector: {matchLabels: {app: none}}`),
 		Manifest(v1alpha1.KindToolSet, "hidden-set", `source: hidden-source, tools: {hidden_tool: {description: Rows, statement: "SELECT * FROM ORDERS"}}`),
 	)
 	server := n.Serve("--volume", "logs="+volume, "--log-level", "debug", "--metrics-address", "127.0.0.1:0")
@@ -77,8 +78,13 @@ func testNothingIsLearnt(t *testing.T, n *Namespace) {
 				assert.Equal(t, answer, strings.ReplaceAll(r.send(outsider), "hidden", guess), "%s: %v", name, r)
 			}
 		}
-		list := request{"tools/list", harness.Args{}}
-		assert.Equal(t, list.send(harness.HTTP(server.URL+"/absent", token)), list.send(harness.HTTP(server.URL+"/hidden-set", token)))
+		for _, view := range []string{"/hidden-set", "/hidden-view"} {
+			for _, tool := range []string{"list_targets", "triage", "syslog_sources_tool", "hidden_tool"} {
+				assert.Equal(t, http.StatusNotFound, callStatus(t, server.URL+view, token, tool), "%s: %s at %s", name, tool, view)
+			}
+			list := request{"tools/list", harness.Args{}}
+			assert.Equal(t, list.send(harness.HTTP(server.URL+"/absent", token)), list.send(harness.HTTP(server.URL+view, token)))
+		}
 		assert.NotContains(t, get(t, strings.TrimSuffix(server.URL, "mcp")+"healthz", token), "hidden", name)
 	}
 
@@ -166,6 +172,22 @@ func everyRequest(t *testing.T, privileged *harness.Client) (requests []request)
 		requests = append(requests, request{"prompts/get", harness.Args{"name": prompt.Name, "arguments": harness.Args{prompt.Arguments[0].Name: "hidden-target"}}})
 	}
 	return requests
+}
+
+// callStatus calls a tool with no handshake before it, as the stateless revision allows.
+func callStatus(t *testing.T, url, token, tool string) int {
+	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"_meta":{`+
+		`"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`, tool)
+	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, url, strings.NewReader(body))
+	require.NoError(t, err)
+	request.Header = http.Header{
+		"Authorization": {"Bearer " + token}, "Content-Type": {"application/json"},
+		"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {tool},
+	}
+	response, err := http.DefaultClient.Do(request)
+	require.NoError(t, err)
+	defer response.Body.Close()
+	return response.StatusCode
 }
 
 func get(t *testing.T, url, token string) string {
