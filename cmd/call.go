@@ -55,9 +55,20 @@ func (f *callFlags) run(command *cobra.Command, args []string) error {
 	}
 	ctx, fail := context.WithCancelCause(command.Context())
 	defer fail(nil)
-	session, disconnect, err := f.connect(ctx, command.Flags(), fail)
+	err := f.call(ctx, command, args, fail)
+	if link, ok := errors.AsType[linkError](err); ok {
+		err = link
+	}
 	if err != nil {
 		return cmp.Or(context.Cause(ctx), err)
+	}
+	return nil
+}
+
+func (f *callFlags) call(ctx context.Context, command *cobra.Command, args []string, fail func(error)) error {
+	session, disconnect, err := f.connect(ctx, command.Flags(), fail)
+	if err != nil {
+		return err
 	}
 	defer disconnect()
 

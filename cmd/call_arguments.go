@@ -33,7 +33,7 @@ func newRequest(name string, words []string, tools []mcp.Tool) (request mcp.Call
 		key, value, ok := strings.Cut(word, "=")
 		switch {
 		case !ok:
-			return request, fmt.Errorf("%q is not key=value", word)
+			return request, fmt.Errorf("%q is not key=value; write each argument as in since=15m, and each path after its own -f", word)
 		case types[key].Type == "array":
 			lists[key] = append(lists[key], types[key].list(value)...)
 			arguments[key], _ = json.Marshal(append([]json.RawMessage{}, lists[key]...))

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -133,4 +134,23 @@ func (in *inputFlags) load() (all catalog.Resources, err error) {
 		}
 	}
 	return all, nil
+}
+
+// spellOutStdin lets - stand for standard input, in the commands that have no other use for it.
+func spellOutStdin(paths []string) {
+	if i := slices.Index(paths, "-"); i >= 0 {
+		paths[i] = "/dev/stdin"
+	}
+}
+
+func nothingDeclaredIn(paths []string) error {
+	return fmt.Errorf("no TriageTarget, SyslogRoot, IBMiSource or ToolSet in %s", strings.Join(paths, ", "))
+}
+
+// requireSomething fails when the files declare nothing, which is usually a wrong path.
+func (in *inputFlags) requireSomething(s *catalog.Snapshot) error {
+	if len(in.manifests) > 0 && !in.adHocSSH && len(s.Targets)+len(s.Roots)+len(s.Sources)+len(s.ToolSets) == 0 {
+		return usageError{nothingDeclaredIn(in.manifests)}
+	}
+	return nil
 }

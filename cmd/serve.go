@@ -29,8 +29,7 @@ func newServeCommand() *cobra.Command {
   triage-mcp serve --syslog-root /logs --transport http --http-port 8080
   triage-mcp serve --tools ./packs --toolsets performance
   triage-mcp serve --cluster -n payments --transport http`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error { return f.run(command) },
+		RunE: f.run,
 	}
 	flags := command.Flags()
 	flags.SortFlags = false
@@ -65,7 +64,12 @@ func (f *serveFlags) overHTTP() (bool, error) {
 	return false, usagef("--transport %q is not supported; use stdio, or http for Streamable HTTP", f.transport)
 }
 
-func (f *serveFlags) run(command *cobra.Command) error {
+func (f *serveFlags) run(command *cobra.Command, morePaths []string) error {
+	// A shell turns -f *.yaml into one value and many arguments.
+	if len(morePaths) > 0 && len(f.inputs.manifests) == 0 {
+		return usagef("%q needs a flag before it: -f for manifests, --tools for packs or --syslog-root for logs", morePaths[0])
+	}
+	f.inputs.manifests = append(f.inputs.manifests, morePaths...)
 	if err := f.inputs.resolve(command.Flags()); err != nil {
 		return err
 	}

@@ -117,6 +117,9 @@ func (s *service) apply(resources catalog.Resources) {
 	if previous == nil {
 		close(s.loaded)
 	}
+	if err := s.inputs.requireSomething(next); err != nil {
+		s.log.Warn("nothing to serve yet", zap.Error(err))
+	}
 	if s.cluster == nil { // In a cluster, status says the same.
 		for _, entry := range next.Broken() {
 			s.log.Warn("not ready", zap.String("resource", string(entry.Kind)+"/"+entry.Name), zap.String("reason", entry.Problem.Reason), zap.String("message", entry.Problem.Message))

@@ -31,11 +31,9 @@ already be in the cluster.`,
 		RunE: func(command *cobra.Command, more []string) error {
 			paths = append(paths, more...)
 			if len(paths) == 0 {
-				return errors.New("say what to check with -f PATH")
+				return usagef("say what to check with -f PATH")
 			}
-			if i := slices.Index(paths, "-"); i >= 0 {
-				paths[i] = "/dev/stdin"
-			}
+			spellOutStdin(paths)
 			return validateManifests(paths, command.OutOrStdout(), command.ErrOrStderr())
 		},
 	}
@@ -57,7 +55,7 @@ func validateManifests(paths []string, stdout, stderr io.Writer) error {
 		return errors.New("the manifests are not valid")
 	}
 	if len(manifests) == 0 {
-		return fmt.Errorf("no TriageTarget, SyslogRoot, IBMiSource, ToolSet or Secret in %s", strings.Join(paths, ", "))
+		return nothingDeclaredIn(paths)
 	}
 	for _, manifest := range manifests {
 		fmt.Fprintf(stdout, "%s: %s %s is valid\n", manifest.Position, manifest.Kind, manifest.Name)
@@ -90,6 +88,9 @@ func checkReadiness(manifests []files.Manifest, warnings io.Writer) error {
 		where := fmt.Sprintf("%s: %s %s", manifest.Position, manifest.Kind, manifest.Name)
 		if set, ok := catalog.Find(snapshot.ToolSets, manifest.Name); ok && string(set.Kind) == manifest.Kind && len(set.Conflicts) > 0 {
 			fmt.Fprintf(warnings, "%s: warning: another ToolSet defines %s differently, so this one's is served only at /mcp/%s\n", where, strings.Join(set.Conflicts, ", "), set.Name)
+		}
+		if root, ok := catalog.Find(snapshot.Roots, manifest.Name); ok && string(root.Kind) == manifest.Kind && root.Spec.Volume == nil {
+			fmt.Fprintf(warnings, "%s: warning: it has no volume, so it can be served from files but not in a cluster\n", where)
 		}
 		problem := problemOf(snapshot, manifest)
 		switch {

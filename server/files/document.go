@@ -10,6 +10,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"sync"
 
 	"go.yaml.in/yaml/v3"
 	utiljson "k8s.io/apimachinery/pkg/util/json"
@@ -36,7 +37,14 @@ type document struct {
 	root *yaml.Node
 }
 
+// piped keeps what came through each pipe, as from -f <(sops -d secrets.yaml). A
+// second read would find it empty, and a reload would drop its Secrets.
+var piped sync.Map
+
 func readDocuments(file string) ([]document, error) {
+	if content, ok := piped.Load(file); ok {
+		return parseDocuments(file, content.([]byte))
+	}
 	reader, err := os.Open(file)
 	if err != nil {
 		return nil, err
@@ -48,6 +56,9 @@ func readDocuments(file string) ([]document, error) {
 	}
 	if len(content) > maxFileBytes {
 		return nil, fmt.Errorf("%s: larger than %d MiB; split it, or name only the files that hold manifests", file, maxFileBytes>>20)
+	}
+	if info, err := reader.Stat(); err == nil && !info.Mode().IsRegular() {
+		piped.Store(file, content)
 	}
 	return parseDocuments(file, content)
 }

@@ -125,7 +125,11 @@ func (d document) resource(m *Manifest) error {
 		return m.errorf("%s: %w", d.title(), err)
 	}
 	if root, ok := typed.(*v1alpha1.SyslogRoot); ok && root.Spec.Path != "" && !filepath.IsAbs(root.Spec.Path) {
-		root.Spec.Path, err = filepath.Abs(filepath.Join(filepath.Dir(d.file), root.Spec.Path))
+		// Standard input and <(command) are in no directory, so there the working one counts.
+		if d.file != "/dev/stdin" && filepath.Dir(d.file) != "/dev/fd" {
+			root.Spec.Path = filepath.Join(filepath.Dir(d.file), root.Spec.Path)
+		}
+		root.Spec.Path, err = filepath.Abs(root.Spec.Path)
 	}
 	return err
 }

@@ -3,6 +3,7 @@ package mcp
 import (
 	"encoding/json"
 	"fmt"
+	"net"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -35,6 +36,19 @@ func TestMistakesAreNamedAndAudited(t *testing.T) {
 	require.Equal(t, []string{"invalid", "invalid", "invalid", "failed", "unknown_tool", "ok"}, outcomes)
 	require.Contains(t, server.Log(), `"target":"SyslogRoot/default"`)
 	require.NotContains(t, server.Log(), "canary-2")
+}
+
+func TestArgumentsAsModelsWriteThem(t *testing.T) {
+	server := harness.Stdio(t, "--syslog-root", logTree(t, 5))
+	require.Equal(t, 2, strings.Count(server.Call(t, "syslog_search_tool", harness.Args{"limit": "2"}).Text, "needle"))
+	require.Equal(t, 1, strings.Count(server.Call(t, "syslog_search_tool", harness.Args{"pattern": 3, "limit": ""}).Text, "needle"))
+}
+
+func TestAToolOfABrokenToolSetSaysWhy(t *testing.T) {
+	server := harness.Serve(t, "-f", write(t, filepath.Join(t.TempDir(), "estate.yaml"),
+		manifest("ToolSet", "jobs", "source: prdo, tools: {jobs: {description: Jobs, statement: VALUES 1}}")))
+	require.Contains(t, server.Fail(t, "jobs", nil), "ToolSet jobs is not ready (SourceNotFound)")
+	require.Contains(t, harness.HTTP(server.URL+"/jobs", "").Fail(t, "list_targets", nil), "SourceNotFound")
 }
 
 func TestAViewNarrowsToolsAndResources(t *testing.T) {
@@ -94,6 +108,16 @@ func TestABadEditKeepsTheLastGoodState(t *testing.T) {
 	require.Contains(t, server.Call(t, "syslog_search_tool", nil).Text, "needle 0")
 }
 
+func TestPipedManifestsOutlastAReload(t *testing.T) {
+	path := write(t, filepath.Join(t.TempDir(), "estate.yaml"), rootManifest("first", logTree(t, 1)))
+	command := harness.Command(t, "serve", "--transport", "http", "--port", "0", "-f", path, "-f", "/dev/stdin")
+	command.Stdin, command.Dir = strings.NewReader(rootManifest("piped", ".")), logTree(t, 2)
+	server := harness.ServeCommand(t, command)
+	write(t, path, manifest("ToolSet", "edited", "source: absent"))
+	awaitLog(t, server, "ToolSet/edited")
+	require.Contains(t, server.Call(t, "syslog_search_tool", harness.Args{"root": "piped"}).Text, "needle 1")
+}
+
 func TestCommandLine(t *testing.T) {
 	root := logTree(t, 3)
 	run := func(wantCode int, wantOutput string, args ...string) {
@@ -109,6 +133,31 @@ func TestCommandLine(t *testing.T) {
 	run(1, "nearest: web", "call", "syslog_tail_tool", "--syslog-root", root, "source=wbe")
 	run(2, "--token-file", "serve", "--syslog-root", root, "--transport", "streamable-http", "--host", "0.0.0.0", "--port", "0")
 	run(2, "only over stdio", "serve", "--ad-hoc-ssh", "--transport", "http")
+
+	directory := t.TempDir()
+	token := write(t, filepath.Join(directory, "token"), "right\n")
+	guarded := harness.Serve(t, "--syslog-root", root, "--token-file", token)
+	run(1, "401 Unauthorized: give a token", "call", "--url", guarded.URL)
+	run(1, "the token was refused", "call", "--url", guarded.URL, "--token-file", write(t, token+"2", "wrong"))
+	run(1, "usually /mcp", "call", "--url", strings.TrimSuffix(guarded.URL, "/mcp"), "--token-file", token)
+	run(1, "no such ToolSet", "call", "--url", guarded.URL+"/absent", "--token-file", token)
+	run(1, "nearest: list_targets", "call", "list_target", "--url", guarded.URL, "--token-file", token)
+	run(2, "must start with http", "call", "--url", strings.TrimPrefix(guarded.URL, "http://"))
+	guarded.Stop()
+	run(1, "that the server is running", "call", "--url", guarded.URL)
+
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	silentURL := "http://" + silent.Addr().String()
+	run(1, "within 200ms", "call", "--url", silentURL, "--timeout", "200ms")
+	run(1, "no answer from the cluster", "call", "--cluster", "--timeout", "200ms", "--kubeconfig", write(t, filepath.Join(directory, "kubeconfig"),
+		"current-context: c\ncontexts: [{name: c, context: {cluster: c, namespace: ops}}]\nclusters: [{name: c, cluster: {server: '"+silentURL+"'}}]"))
+
+	empty, estate := write(t, filepath.Join(directory, "a.yaml"), ""), write(t, filepath.Join(directory, "b.yaml"), rootManifest("logs", root))
+	run(2, "no TriageTarget", "call", "list_targets", "-f", empty)
+	run(0, "syslog_search_tool", "serve", "--list-tools", "-f", empty, estate)
+	run(0, "not in a cluster", "validate", "-f", estate)
 	run(2, "unknown flag", "serve", "--nonsense")
 	run(0, "triage-mcp version", "--version")
 	run(0, "bash completion", "completion", "bash")
