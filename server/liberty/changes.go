@@ -1,6 +1,7 @@
 package liberty
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -91,7 +92,7 @@ func (s *State) configProblems() []ConfigProblem {
 	for _, file := range s.Config.Files {
 		problem := ConfigProblem{Path: answer.Clip(s.Secrets.Text(file.Path), 300), Detail: s.fileError(file)}
 		switch {
-		case file.Kind == config.Regular && file.Fault != "":
+		case file.Fault != "" && (file.Kind == config.Regular || file.Kind == config.Directory && file.Required):
 			problem.Kind = "malformed"
 		case file.Kind == config.Missing && file.Required && file.Fault == "" && !s.Traditional:
 			problem.Kind = "missing"
@@ -111,13 +112,13 @@ func (s *State) fileError(file *config.File) string {
 	case config.Outside:
 		return "outside the directories that may be read, after symbolic links; add its directory to extraDirectories"
 	case config.TooLarge:
-		return "over the limit of 1 MiB a file, or 8 MiB and 1,000 paths a server"
+		return "over the limit of 8 MiB a file, or 16 MiB and 1,000 paths a server"
 	case config.Withheld:
 		return "a key store, key file or binary file, which is never returned"
 	case config.Remote:
 		return "a URL, which is not fetched"
 	case config.Directory:
-		return "a directory, where a file is expected"
+		return cmp.Or(file.Fault, "a directory, where a file is expected")
 	case config.Missing:
 		if file.Required && file.Fault == "" {
 			return strings.TrimSuffix("does not exist, but is required by "+s.place(file.NamedBy), " by ")

@@ -3,8 +3,6 @@ package liberty
 import (
 	"cmp"
 	"context"
-	"crypto/md5"
-	"encoding/hex"
 	"fmt"
 	"maps"
 	"slices"
@@ -21,8 +19,8 @@ import (
 
 // Limits on one server's configuration.
 const (
-	maxFileSize   = 1 << 20
-	maxConfigSize = 8 << 20
+	maxFileSize   = 8 << 20
+	maxConfigSize = 16 << 20
 	maxPaths      = 1000
 )
 
@@ -142,7 +140,7 @@ func (f *hostFiles) get(want, path string) config.Entry {
 		return config.Entry{Kind: config.Withheld}
 	case !strings.HasPrefix(path, "/") || strings.ContainsAny(path, "\x00\n\t"):
 		return config.Entry{Kind: config.Unreadable}
-	case len(f.asked) >= maxPaths && !f.asked[r]:
+	case want == wantContent && len(f.asked) >= maxPaths && !f.asked[r]:
 		return config.Entry{Kind: config.TooLarge}
 	}
 	f.asked[r] = true
@@ -188,7 +186,7 @@ func (f *hostFiles) describeArgs(requests []request) []string {
 
 func (f *hostFiles) script(requests []request) remote.Script {
 	args := append([]string{strconv.Itoa(maxFileSize + 1)}, f.describeArgs(requests)...)
-	return remote.Script{Text: fetchScript, Args: args, MaxOutput: 8 * maxConfigSize}
+	return remote.Script{Text: fetchScript, Args: args, MaxOutput: 4 * maxConfigSize}
 }
 
 func (f *hostFiles) fetch(ctx context.Context, host *remote.Host, requests []request) error {
@@ -232,8 +230,7 @@ func (f *hostFiles) keep(file *fetched, content string) {
 		return
 	}
 	f.size += len(content)
-	digest := md5.Sum([]byte(content)) // Only to notice a change: md5sum is what hosts have.
-	file.digest = hex.EncodeToString(digest[:])
+	file.digest = checksum(content)
 	text, _, _ := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content)
 	if redact.KeyFile(file.Real, []byte(content[:min(len(content), 4096)])) || strings.Contains(text, "\x00") {
 		file.Kind = config.Withheld

@@ -18,11 +18,23 @@ type Process struct {
 	Suspended bool
 
 	// startTicks tells this process from a later one with its PID.
-	startTicks  string
+	startTicks string
+	// checksum is of the command line, which exec replaces.
+	checksum    string
+	parent      int
 	environment map[string]string
-	// install is empty for WebSphere traditional.
+	// install is Liberty's directory, if the command line shows it.
 	install string
 }
+
+const (
+	serverJar        = "ws-server.jar"
+	traditionalClass = "com.ibm.ws.runtime.WsServer"
+)
+
+func (p *Process) isJava() bool { return strings.HasPrefix(path.Base(p.Args[0]), "java") }
+
+func (p *Process) isTraditional() bool { return slices.Contains(p.Args, traditionalClass) }
 
 // scanFunction defines "scan PATTERN", which sets $found to the /proc files of the command
 // lines that may be the server's. The last file always matches, which tells "none" from
@@ -43,7 +55,7 @@ scan() {
 const processScript = scanFunction + `
 if [ -r /proc/self/stat ] && scan "$1"; then
 	section scan; echo $found
-	[ -d /proc/1 ] || [ -O "$2" ] || section hidden
+	[ -r /proc/1/cmdline ] || [ -O "$2" ] || section hidden
 	for file in $found; do
 		read -r stat <"${file%/*}/stat" || continue
 		section stat; printf %s "$stat"
@@ -69,6 +81,7 @@ func parseStat(stat string, at clock) *Process {
 	}
 	p := &Process{startTicks: fields[19], Suspended: strings.EqualFold(fields[0], "T")}
 	p.PID, _ = strconv.Atoi(pid)
+	p.parent, _ = strconv.Atoi(fields[1])
 	ticks, _ := strconv.ParseInt(p.startTicks, 10, 64)
 	p.Started = at.now.Add(time.Duration(ticks)*clockTick - at.uptime).UTC()
 	return p
@@ -87,7 +100,10 @@ func parseEnvironment(environ string) map[string]string {
 func parseCommandLine(cmdline string) []string {
 	args := strings.Split(strings.TrimRight(cmdline, "\x00"), "\x00")
 	// A process that has set its own title shows all of it as the first argument.
-	if strings.Contains(args[0], " -") {
+	switch {
+	case strings.Contains(args[0], serverJar) || strings.Contains(args[0], traditionalClass):
+		return strings.Fields(args[0])
+	case strings.Contains(args[0], " -"):
 		return append(strings.Fields(args[0]), args[1:]...)
 	}
 	return args
@@ -116,18 +132,21 @@ func parsePS(listing string, at clock) (processes []*Process) {
 var utilityFlags = strings.Fields("--create --dump --help --javadump --list --message --package --pause --resume --status --stop --version")
 
 // Programs that carry a server's command line without being it.
-var wrappers = strings.Fields("grep egrep pgrep rg sudo su runuser nohup timeout strace watch")
+var wrappers = strings.Fields("docker echo egrep grep kubectl less nohup pgrep podman rg runuser ssh strace su sudo tail timeout watch xargs")
 
 // serves reports whether the command line is that of a server with this name, and notes its install directory.
 func (p *Process) serves(name string) bool {
 	if slices.Contains(wrappers, path.Base(p.Args[0])) {
 		return false
 	}
-	if slices.Contains(p.Args, "com.ibm.ws.runtime.WsServer") {
+	if p.isTraditional() {
 		return p.Args[len(p.Args)-1] == name
 	}
 	jar := slices.Index(p.Args, "-jar") + 1
-	if jar == 0 || jar == len(p.Args) || path.Base(p.Args[jar]) != "ws-server.jar" {
+	if jar == 0 && p.isJava() {
+		jar = slices.IndexFunc(p.Args, func(arg string) bool { return path.Base(arg) == serverJar })
+	}
+	if jar <= 0 || jar == len(p.Args) || path.Base(p.Args[jar]) != serverJar {
 		return false
 	}
 	served := "defaultServer"
@@ -140,8 +159,8 @@ func (p *Process) serves(name string) bool {
 			served = arg
 		}
 	}
-	if path.IsAbs(p.Args[jar]) {
-		p.install = path.Join(p.Args[jar], "../../..")
+	if install, ok := strings.CutSuffix(path.Clean(p.Args[jar]), "/bin/tools/"+serverJar); ok && path.IsAbs(install) {
+		p.install = install
 	}
 	return served == name
 }

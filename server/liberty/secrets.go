@@ -29,7 +29,7 @@ func learnSecrets(state *State) *redact.Secrets {
 // syntaxName is a name from which the redactor can tell a file's syntax, whatever it is really called.
 func syntaxName(file *config.File) string {
 	switch {
-	case file.Role == config.XML:
+	case file.Role == config.XML && !strings.HasSuffix(file.Real, ".properties"), strings.HasSuffix(file.Real, ".xml") && file.Role != config.Variable:
 		return "server.xml"
 	case file.Role == config.Variable && !strings.HasSuffix(file.Path, ".properties"):
 		return "/variables/" + file.Variable

@@ -2,6 +2,7 @@ package liberty
 
 import (
 	"cmp"
+	"fmt"
 	"path"
 	"regexp"
 	"strings"
@@ -51,17 +52,50 @@ type settingsList struct {
 func (s *State) settings(portable bool) []Setting {
 	l := &settingsList{State: s, portable: portable}
 	s.Config.Root.Walk(l.addElement)
+	masked := s.maskedLines()
 	for _, variable := range s.Config.Variables() {
-		l.add("${"+variable.Name+"}", variable, variable.Name)
+		if !masked[variable.Origin].hides(variable.Name) {
+			l.add("${"+variable.Name+"}", variable, variable.Name)
+		}
 	}
 	for _, option := range s.Config.JVMOptions {
+		if line, ok := masked[option.Origin]; ok {
+			option.Value = strings.TrimSpace(line.shown)
+		}
 		l.addJVMOption(option)
 	}
 	for _, property := range s.Config.Referenced {
-		file, _, _ := strings.Cut(path.Base(property.Origin), ":")
-		l.add(file+":"+property.Name, property, property.Name)
+		if file, _, _ := strings.Cut(path.Base(property.Origin), ":"); !masked[property.Origin].hides(property.Name) {
+			l.add(file+":"+property.Name, property, property.Name)
+		}
 	}
 	return l.settings
+}
+
+// maskedLine is a line of a file, before and after redaction.
+type maskedLine struct{ written, shown string }
+
+// hides reports whether a name is really part of a secret. In one that spans lines,
+// such as a private key, each further line reads as a setting of its own.
+func (m maskedLine) hides(name string) bool {
+	return strings.Contains(m.written, name) && !strings.Contains(m.shown, name)
+}
+
+// maskedLines returns the lines that redaction changes in the line-based files, by origin.
+func (s *State) maskedLines() map[string]maskedLine {
+	masked := map[string]maskedLine{}
+	for _, file := range s.Config.Files {
+		if file.Role == config.XML {
+			continue
+		}
+		written := strings.Split(file.Content, "\n")
+		for i, shown := range strings.Split(s.Secrets.File(syntaxName(file), file.Content), "\n") {
+			if i < len(written) && shown != written[i] {
+				masked[fmt.Sprintf("%s:%d", file.Path, i+1)] = maskedLine{written[i], shown}
+			}
+		}
+	}
+	return masked
 }
 
 func (l *settingsList) addElement(place string, e *config.Element) {
@@ -70,7 +104,8 @@ func (l *settingsList) addElement(place string, e *config.Element) {
 		if !strings.EqualFold(name, "value") && !strings.EqualFold(name, "defaultValue") {
 			return []string{name}
 		}
-		return []string{name, e.Name, e.Get("name").Value, e.Get("jndiName").Value, e.Get("key").Value, e.Get("id").Value}
+		label := func(attribute string) string { return l.Config.Resolve(e.Get(attribute).Value) }
+		return []string{name, e.Name, label("name"), label("jndiName"), label("key"), label("id")}
 	}
 	for _, attribute := range e.Attributes {
 		if attribute.Name != "id" || len(e.Attributes) == 1 {

@@ -30,6 +30,8 @@ type surveyor struct {
 	processesHidden bool
 	// scan is what the shell function of that name found. It is empty without /proc.
 	scan string
+	// commandLines holds the checksums of what it found.
+	commandLines string
 	// settled means that the process is certainly the server's, so no other matters while it lives.
 	settled bool
 	// lastConfig is from the pass before.
@@ -106,22 +108,19 @@ func (v *surveyor) receive(out *remote.Output) (err error) {
 		case "environ":
 			environ = text
 		case "cmdline":
+			v.commandLines += checksum(text)
 			if p := parseStat(stat, v.clock); p != nil {
+				p.checksum = checksum(text)
 				p.Args, p.environment = parseCommandLine(text), parseEnvironment(environ)
 				v.candidates = append(v.candidates, p)
 			}
 		}
 	}
 	v.candidates = slices.DeleteFunc(v.candidates, func(p *Process) bool { return !p.serves(v.Application) })
-	// A launcher that shows the same arguments is older than the JVM that it started.
+	// Where nothing else decides, the newest is taken.
 	slices.SortStableFunc(v.candidates, func(a, b *Process) int { return b.Started.Compare(a.Started) })
-	if slices.ContainsFunc(v.candidates, isJava) {
-		v.candidates = slices.DeleteFunc(v.candidates, func(p *Process) bool { return !isJava(p) })
-	}
 	return out.Err()
 }
-
-func isJava(p *Process) bool { return strings.HasPrefix(path.Base(p.Args[0]), "java") }
 
 // deduce works out the state from what has been fetched so far, and so asks for the rest.
 func (v *surveyor) deduce() *State {
@@ -146,7 +145,7 @@ func (v *surveyor) pidFile() string {
 		directory := cmp.Or(c.Env("PID_DIR"), path.Join(path.Dir(c.OutputDirectory), ".pid"))
 		name = cmp.Or(c.Env("PID_FILE"), path.Join(directory, v.Application+".pid"))
 	}
-	if v.candidates[0].install == "" { // Where WebSphere traditional keeps it.
+	if v.candidates[0].isTraditional() {
 		name = path.Join(v.traditionalLogs(), v.Application+".pid")
 	}
 	return v.files.get(wantNumber, name).Content
@@ -173,7 +172,7 @@ func (v *surveyor) loadConfig(state *State) {
 	var roots []string
 	if d.Config != "" {
 		roots = append([]string{d.Config, path.Join(d.User, "shared")}, v.ExtraDirectories...)
-		if d.Install != "" {
+		if d.Install != "" && d.Install != "/" { // The host's /etc is not Liberty's.
 			roots = append(roots, path.Join(d.Install, "etc"))
 		}
 		state.directory = v.files.get(wantPlace, d.Config).Kind

@@ -2,6 +2,8 @@ package liberty
 
 import (
 	"cmp"
+	"crypto/md5"
+	"encoding/hex"
 	"strconv"
 	"strings"
 	"sync"
@@ -12,20 +14,18 @@ import (
 )
 
 // witnessScript shows, with few processes, everything that a survey rested on: the
-// process or the lack of one, what is at each path, and each file's checksum.
+// process, any rivals, what is at each path, and a checksum of each file and command line.
 const witnessScript = scanFunction + describeFunction + clockScript + `
 section process
-if [ -n "$1" ]; then
-	read -r stat 2>/dev/null <"/proc/$1/stat" && printf %s "$stat"
-else
-	scan "$2" && echo $found
-fi
+[ -n "$1" ] && read -r stat 2>/dev/null <"/proc/$1/stat" && printf %s "$stat"
+section scan
+if [ -n "$2" ]; then scan "$2" && echo $found; else found=/proc/$1/cmdline; fi
 shift 2
 section paths
 describe "$@"
 section digests
 set -f; IFS=$nl
-[ -z "$files" ] || md5sum $files 2>/dev/null
+[ -z "$files$found" ] || md5sum $files $found 2>/dev/null
 section work
 `
 
@@ -56,9 +56,12 @@ func (v *surveyor) conclude(state *State, began time.Time) *survey {
 		state: *state, began: began, clock: v.clock, hostZone: v.hostZone,
 		checkable: v.scan != "", scan: v.scan, requests: v.files.requests(), roots: v.files.roots,
 	}
-	var pid string
+	pid, pattern, commandLines := "", v.scanPattern(), v.commandLines
+	if state.Process != nil {
+		pid = strconv.Itoa(state.Process.PID)
+	}
 	if v.settled {
-		pid, s.scan = strconv.Itoa(state.Process.PID), ""
+		pattern, s.scan, commandLines = "", "", state.Process.checksum
 	}
 	var paths, digests strings.Builder
 	for _, r := range s.requests {
@@ -69,8 +72,8 @@ func (v *surveyor) conclude(state *State, began time.Time) *survey {
 			s.checkable = false
 		}
 	}
-	s.paths, s.digests = paths.String(), digests.String()
-	s.witness = remote.Script{Text: witnessScript, Args: append([]string{pid, v.scanPattern()}, v.files.describeArgs(s.requests)...)}
+	s.paths, s.digests = paths.String(), digests.String()+commandLines
+	s.witness = remote.Script{Text: witnessScript, Args: append([]string{pid, pattern}, v.files.describeArgs(s.requests)...)}
 	return s
 }
 
@@ -98,16 +101,25 @@ func (s *survey) confirm(out *remote.Output) (*State, error) {
 	state := s.stateNow()
 	// A clock that was set, or a new zone, changes what the survey's times mean.
 	holds := now.now.Sub(state.Now).Abs() < 5*time.Second && now.agrees(s.hostZone) && shown["paths"] == s.paths && joinDigests(shown["digests"]) == s.digests
-	if s.scan != "" {
-		holds = holds && shown["process"] == s.scan
-	} else if p := parseStat(shown["process"], now); p == nil || p.startTicks != state.Process.startTicks || p.Suspended != state.Process.Suspended {
-		holds = false
-	}
-	if !holds {
+	if !holds || shown["scan"] != s.scan || !unchanged(state.Process, parseStat(shown["process"], now)) {
 		return nil, errStale
 	}
 	state.Now, state.skew = now.now.UTC(), now.now.Sub(now.readAt)
 	return state, nil
+}
+
+// unchanged compares start times as well as ticks, which a host can repeat after a reboot.
+func unchanged(was, is *Process) bool {
+	if was == nil || is == nil {
+		return was == is
+	}
+	return is.startTicks == was.startTicks && is.Suspended == was.Suspended && is.Started.Sub(was.Started).Abs() < 5*time.Second
+}
+
+// checksum is only to notice a change: md5sum is what hosts have.
+func checksum(content string) string {
+	digest := md5.Sum([]byte(content))
+	return hex.EncodeToString(digest[:])
 }
 
 func joinDigests(md5sum string) string {

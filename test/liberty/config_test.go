@@ -76,15 +76,17 @@ func TestReadsStayInsideLibertysDirectories(t *testing.T) {
 	t.Parallel()
 	sshhost.EachShell(t, sshhost.Options{}, func(t *testing.T, h *sshhost.Host) {
 		private := hostFile(t, h, "private/a.xml", `<server description="not-for-you"/>`)
+		properties := hostFile(t, h, "private/b.properties", "description=not-for-you")
 		extra := hostFile(t, h, "extra/b.xml", `<server description="declared-extra"/>`)
 		sim := h.Liberty(libertysim.Options{Files: map[string]string{
 			"server.xml": `<server><include location="` + private + `"/><include location="link.xml"/><include location="linked/a.xml"/><include location="` + extra + `"/>
 <include location="../orders-batch/server.xml"/><include location="ltpa.keys"/><include location="keylink.xml"/><include location="pipe.xml"/><include location="inner.xml"/></server>`,
 			"../orders-batch/server.xml": `<server description="not-for-you"/>`,
 			"ltpa.keys":                  "not-for-you",
+			"bootstrap.properties":       "bootstrap.include=" + properties + "\nlinked=link.properties\nabove=../../../../private/b.properties\n",
 			"real.xml":                   `<server description="linked-inside"/>`,
 		}})
-		for link, target := range map[string]string{"link.xml": private, "linked": filepath.Dir(private), "keylink.xml": "ltpa.keys", "jvm.options": private, "inner.xml": "real.xml"} {
+		for link, target := range map[string]string{"link.xml": private, "link.properties": properties, "linked": filepath.Dir(private), "keylink.xml": "ltpa.keys", "jvm.options": private, "inner.xml": "real.xml"} {
 			require.NoError(t, os.Symlink(target, sim.Path(link)))
 		}
 		require.NoError(t, syscall.Mkfifo(sim.Path("pipe.xml"), 0o644))
@@ -136,6 +138,38 @@ func TestLargeConfigurationIsPaged(t *testing.T) {
 	require.NoError(t, sim.Write("server.xml", "<server/>"))
 	assert.Contains(t, p.Fail(t, "read_config", harness.Args{"cursor": first.NextCursor}), "changed")
 	assert.Contains(t, p.Fail(t, "read_config", harness.Args{"match": "sever.xml"}), "server.xml")
+}
+
+func TestFileOfSeveralMegabytesIsRead(t *testing.T) {
+	t.Parallel()
+	h := sshhost.Start(t, sshhost.Options{})
+	sim := h.Liberty(libertysim.Options{Files: map[string]string{"server.xml": "<server><!--" + strings.Repeat("filler\n", 300_000) + `--><logging maxFiles="9"/></server>`}})
+	p := serveServers(t, h, sim)
+	c, _ := answerOf[liberty.Configuration](t, p, "read_config", nil)
+	assert.True(t, c.Files[0].Continued && c.NextCursor != "")
+	assert.Contains(t, p.Call(t, "read_config", harness.Args{"effective": true}).Text, "logging@maxFiles")
+}
+
+// The effective form is parsed from the files, so it must not show what their redaction hides.
+func TestEffectiveConfigurationHidesWhatTheFilesHide(t *testing.T) {
+	t.Parallel()
+	h := sshhost.Start(t, sshhost.Options{})
+	const line = "Zq9xVmPlanted0123456789abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNO"
+	filler := strings.Repeat("# filler\n", 500)
+	key := "-----BEGIN PRIVATE KEY-----\n" + line + "\nZq9xTail==\n-----END PRIVATE KEY-----"
+	sim := h.Liberty(libertysim.Options{Files: map[string]string{
+		"server.xml":     `<server><jndiEntry jndiName="a" value="app.properties"/><include location="db.properties"/></server>`,
+		"app.properties": filler + "signing=" + key + "\ngreeting=hello\n",
+		"db.properties":  "db.password Zq9xBlank\n",
+		"server.env":     filler + "# enable_variable_expansion\nSIGNING=\"" + key + "\"\n",
+		"jvm.options":    filler + "-Dsigning=" + key + "\n",
+	}})
+	p := serveServers(t, h, sim, h.Liberty(libertysim.Options{Name: "plain"}))
+	effective := p.Call(t, "read_config", harness.Args{"target": "orders", "effective": true}).Text
+	assert.Contains(t, effective, "app.properties:greeting")
+	assert.NotContains(t, effective, "Zq9x")
+	assert.NotContains(t, p.Call(t, "compare_config", nil).Text, "Zq9x")
+	assert.NotContains(t, strings.ReplaceAll(p.Call(t, "read_config", harness.Args{"target": "orders"}).Text, "# filler", ""), "Zq9x")
 }
 
 func TestCompareConfig(t *testing.T) {

@@ -183,7 +183,12 @@ func (l *loader) loadReferenced() {
 		if !strings.Contains(setting.Value, ".properties") && !strings.Contains(setting.Value, "${") {
 			return
 		}
-		for _, name := range splitList(l.Resolve(setting.Value)) {
+		// A fileset's includes may be separated by blanks, which elsewhere belong to the name.
+		names := l.Resolve(setting.Value)
+		if setting.Name == "includes" {
+			names = strings.Join(strings.Fields(names), ",")
+		}
+		for _, name := range splitList(names) {
 			name = strings.TrimPrefix(name, "file:")
 			if !strings.HasSuffix(name, ".properties") || strings.ContainsAny(name, "*:$") {
 				continue

@@ -117,6 +117,23 @@ func TestSharedDirectoryInclude(t *testing.T) {
 	assert.Equal(t, []string{"server.xml", "a.xml", "Z.xml"}, read)
 }
 
+func TestWhatIsFollowed(t *testing.T) {
+	c := load(files{
+		"server.xml":       server(`<include location="conf"/><fileset dir="lib" includes="a.jar a.properties b.properties"/>`),
+		"conf/a.xml":       server(`<logging maxFiles="1"/>`),
+		"lib/a.properties": "a=1", "lib/b.properties": "b=2", "variables/1/2/3/4/5/deep": "x",
+	})
+	assert.Nil(t, c.Root.First("logging"), "a directory needs its slash")
+	assert.Len(t, c.Referenced, 2)
+	var faulty []string
+	for _, file := range c.Files {
+		if file.Fault != "" {
+			faulty = append(faulty, path.Base(file.Path))
+		}
+	}
+	assert.Equal(t, []string{"5", "conf"}, faulty)
+}
+
 func TestBrokenXMLIsReportedWithoutItsText(t *testing.T) {
 	c := load(files{"server.xml": "<server>\n<logging a=\"1\"/>\n<keyStore password=\"x&hunter2;\"/></server>"})
 	assert.Equal(t, "the XML is not well-formed at line 3", c.Files[len(c.Files)-1].Fault)
@@ -150,6 +167,9 @@ var dependencyCases = map[string]string{
 	`<properties.derby.embedded databaseName="x"/>`:                                                                          "",
 	`<properties.microsoft.sqlserver serverName="a" instanceName="x"/>`:                                                      "?",
 	`<dataSource><properties serverName="a"/></dataSource>`:                                                                  "a:3306",
+	`<dataSource><properties.other serverName="a" portNumber="1"/></dataSource>`:                                             "a:1",
+	`<dataSource><properties.other serverName="a"/></dataSource>`:                                                            "?",
+	`<properties.postgresql serverNames="a,b" portNumbers="1,2"/>`:                                                           "a:1 b:2",
 	`<properties.oracle URL="jdbc:oracle:thin:u/p@//a:1/svc"/>`:                                                              "a:1",
 	`<properties.oracle URL="jdbc:oracle:thin:@a:1:SID"/>`:                                                                   "a:1",
 	`<properties.oracle URL="jdbc:oracle:thin:@ALIAS"/>`:                                                                     "?",

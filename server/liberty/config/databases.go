@@ -25,7 +25,7 @@ func (f *finder) database(e *Element) {
 	f.template.Kind = "database"
 	// Only these start with a TLS handshake. The others negotiate it inside their own protocol.
 	f.template.TLS = f.isTrue(e, "sslConnection") || driver == "db2.i.toolbox" && f.isTrue(e, "secure")
-	port := f.get(e, "portNumber", "port")
+	port := f.get(e, "portNumber", "portNumbers", "port")
 	switch {
 	case f.get(e, "URL") != "":
 		f.url(f.from(e, "URL"))
@@ -33,8 +33,10 @@ func (f *finder) database(e *Element) {
 		f.toolbox(f.from(e, "serverName"))
 	case port == "" && f.get(e, "instanceName") != "":
 		f.unknown("the port of a named SQL Server instance is only known to its browser service")
-	case databasePorts[driver] != "":
-		f.addPairs(f.from(e, "serverName"), port, databasePorts[driver])
+	case port+databasePorts[driver] != "":
+		f.addPairs(cmp.Or(f.from(e, "serverName"), f.list(e, "serverNames")), port, databasePorts[driver])
+	case f.get(e, "serverName") != "":
+		f.unknown("it names no port, and its driver's usual one is not known")
 	}
 	f.template.Alternate = true
 	f.addPairs(f.get(e, "clientRerouteAlternateServerName"), f.get(e, "clientRerouteAlternatePortNumber"), cmp.Or(port, databasePorts[driver]))

@@ -117,9 +117,13 @@ func (l *loader) include(from *File, e *Element, inherited conflict) {
 			break
 		}
 	}
-	if l.Read(wanted.Path).Kind == Directory {
-		l.loadDirectory(wanted, onConflict)
-	} else {
+	switch {
+	case l.Read(wanted.Path).Kind != Directory:
 		l.loadFile(wanted, onConflict)
+	case strings.HasSuffix(location, "/"):
+		l.loadDirectory(wanted, onConflict)
+	default:
+		wanted.Fault = "a directory, which Liberty includes only if its location ends in a slash"
+		l.open(wanted)
 	}
 }

@@ -177,6 +177,8 @@ func (l *loader) loadVariableDirectory(directory, prefix string, depth int) {
 		if l.Read(name).Kind == Directory {
 			if depth < maxVariableDepth {
 				l.loadVariableDirectory(name, prefix+path.Base(name)+"/", depth+1)
+			} else {
+				l.open(File{Path: name, Role: Variable, Fault: "a directory of variables that is nested too deeply to follow"})
 			}
 			continue
 		}
