@@ -19,9 +19,11 @@ import (
 // Call it before New.
 func (c *Cache) RememberIn(directory string) { c.historyDirectory = directory }
 
-// history is what earlier processes learnt of one root's files. Losing it costs only
-// time, so errors in reading and writing it are ignored.
+// history is the range of times in those of a root's files that a query has read although
+// they are older than its window. It spares the next query, which may come long before
+// the summaries. Losing it costs only time, so errors in reading and writing it are ignored.
 type history struct {
+	// path is empty if it is kept only in memory.
 	path, logs string
 	mu         sync.Mutex
 	changed    bool
@@ -39,18 +41,15 @@ type fileHistory struct {
 	block.Times
 }
 
-// loadHistory returns nil if there is nowhere to keep one.
 func loadHistory(directory string, config Config) *history {
-	if directory == "" {
-		return nil
-	}
+	logs, _ := filepath.Abs(filepath.Join(config.Volume, config.Path))
+	h := &history{logs: logs, stored: storedHistory{Files: map[string]fileHistory{}}}
 	program, _ := os.Executable()
 	build, err := os.Stat(program)
-	if err != nil {
-		return nil
+	if directory == "" || err != nil {
+		return h
 	}
-	logs, _ := filepath.Abs(filepath.Join(config.Volume, config.Path))
-	h := &history{logs: logs, path: filepath.Join(directory, fmt.Sprintf("syslog-%.8x.json", sha256.Sum256([]byte(logs+"\x00"+config.TimeZone))))}
+	h.path = filepath.Join(directory, fmt.Sprintf("syslog-%.8x.json", sha256.Sum256([]byte(logs+"\x00"+config.TimeZone))))
 	content, _ := os.ReadFile(h.path)
 	if json.Unmarshal(content, &h.stored) != nil || h.stored.Build != build.ModTime().UnixNano() || h.stored.Files == nil {
 		h.stored = storedHistory{Build: build.ModTime().UnixNano(), Files: map[string]fileHistory{}}
@@ -69,23 +68,28 @@ func (h *history) rulesOut(f *tree.File, window block.Times) bool {
 func (h *history) learn(f *tree.File, times block.Times) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.stored.Files[f.Path], h.changed = fileHistory{f.Version, times}, true
+	if learnt := (fileHistory{f.Version, times}); h.stored.Files[f.Path] != learnt {
+		h.stored.Files[f.Path], h.changed = learnt, true
+	}
 }
 
 func (h *history) save() {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if !h.changed || os.MkdirAll(filepath.Dir(h.path), 0o700) != nil {
+	if !h.changed {
 		return
 	}
+	h.changed = false
 	maps.DeleteFunc(h.stored.Files, func(path string, _ fileHistory) bool {
 		_, err := os.Lstat(filepath.Join(h.logs, path))
 		return err != nil
 	})
+	if h.path == "" || os.MkdirAll(filepath.Dir(h.path), 0o700) != nil {
+		return
+	}
 	content, _ := json.Marshal(h.stored)
 	temporary := fmt.Sprintf("%s.%d", h.path, os.Getpid())
 	if os.WriteFile(temporary, content, 0o600) != nil || os.Rename(temporary, h.path) != nil {
 		_ = os.Remove(temporary)
 	}
-	h.changed = false
 }

@@ -88,7 +88,6 @@ type Root struct {
 	id      uint64
 	zone    *time.Location
 	zoneErr error
-	// history returns nil unless the cache has a directory for it.
 	history func() *history
 	stop    context.CancelFunc
 }

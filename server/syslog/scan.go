@@ -24,6 +24,9 @@ const (
 	summariseFor = 3 * time.Second
 	// textsPerScan is how many blocks of compressed files one scan may add to the cache.
 	textsPerScan = 48
+	// comparedPerScan is how much of the files that have grown a query compares with their
+	// summaries in full. The background, which may compare more, catches up on the rest.
+	comparedPerScan, comparedPerWarming = 32 << 20, 1 << 30
 )
 
 // line is a line that matched.
@@ -57,6 +60,7 @@ type scan struct {
 
 	summariseUntil time.Time
 	textsKept      atomic.Int32
+	compared       atomic.Int64
 }
 
 // reading is the state of one file in one scan.
@@ -117,9 +121,7 @@ func (s *scan) run(ctx context.Context, files []file) {
 	}
 	workers.Wait()
 	for _, root := range s.roots {
-		if known := root.history(); known != nil {
-			known.save()
-		}
+		root.history().save()
 	}
 	s.report(readings)
 }
@@ -137,14 +139,14 @@ func (s *scan) plan(files []file) (readings []*reading, tasks []task) {
 	for i := range files {
 		f := &files[i]
 		index, recent := s.cache().blocks.Index(f.key()), f.Modified >= s.times.First && !s.background
-		if index != nil && index.Version != f.Version {
+		if index != nil && (index.Version != f.Version || s.background && index.Sampled && !index.IsOutline()) {
 			index = nil
 		}
 		if f.Size == 0 || index != nil && index.Whole && index.Damage == nil && !index.Overlaps(s.times) && (!recent || !index.Unparsed && !index.Clipped) {
 			continue
 		}
 		r := &reading{file: f, recent: recent, index: index}
-		if !recent && !s.background {
+		if !recent && !s.background && s.enough == nil {
 			r.history, r.times = f.source.root.history(), block.Never
 		}
 		if r.history == nil || !r.history.rulesOut(f.File, s.times) {
@@ -165,6 +167,15 @@ func (s *scan) plan(files []file) (readings []*reading, tasks []task) {
 }
 
 func (s *scan) summarises() bool { return s.background || time.Now().Before(s.summariseUntil) }
+
+// mayCompare takes the size of a file from what the scan may compare in full, if that much is left.
+func (s *scan) mayCompare(size int64) bool {
+	most := int64(comparedPerScan)
+	if s.background {
+		most = comparedPerWarming
+	}
+	return size <= most && s.compared.Add(size) <= most
+}
 
 func (r *reading) note(change func(*findings)) {
 	r.mu.Lock()

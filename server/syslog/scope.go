@@ -124,7 +124,7 @@ func (roots Roots) open(ctx context.Context, chosen selection) (*scope, error) {
 
 // answersTo also takes the name of a flat source's file for the source's own.
 func (s *source) answersTo(glob string) bool {
-	return selects(glob, s.Name) || slices.ContainsFunc(s.Files, func(f tree.File) bool { return selects(glob, f.Path) })
+	return selects(glob, s.Name) || slices.ContainsFunc(s.Files, func(f tree.File) bool { return selects(glob, f.Path) || selects(glob, f.Series()) })
 }
 
 func (s *scope) add(found *source) {

@@ -96,7 +96,8 @@ var errNotCompressed = errors.New("it is not in the format that its name says")
 
 func (w *worker) prepareIndex(r *reading) {
 	if r.index == nil && w.open(r) {
-		r.index = block.NewIndex(&w.reader, r.Version, r.origin, w.cache().blocks.Index(r.key()))
+		earlier := w.cache().blocks.Index(r.key())
+		r.index = block.NewIndex(&w.reader, r.Version, r.origin, earlier, earlier != nil && w.mayCompare(earlier.Version.Size))
 		r.changed.Store(!r.index.Compressed)
 	}
 	if r.index == nil {

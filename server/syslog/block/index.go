@@ -15,6 +15,8 @@ type Index struct {
 	Compressed bool
 	// Growing says that the file has been seen to change.
 	Growing bool
+	// Sampled says that Blocks were carried over from an earlier version without all being compared.
+	Sampled bool
 	// Blocks has nil for a block that has no summary, and is nil itself in an outline.
 	Blocks []*Summary
 	// Damage is why a compressed file ends early.
@@ -39,29 +41,35 @@ func (x *Index) Block(n int) *Summary {
 	return nil
 }
 
-// NewIndex starts the index of a file that r has open. If the file has only been
-// appended to since earlier, which may be nil, the sealed blocks carry over.
-func NewIndex(r *Reader, version tree.Version, origin logline.Origin, earlier *Index) *Index {
+// NewIndex starts the index of a file that r has open, with those sealed blocks of
+// earlier, which may be nil, that are still there. Unless thorough, it takes a file that
+// has grown to be only appended to if the first and last of them end as they did.
+func NewIndex(r *Reader, version tree.Version, origin logline.Origin, earlier *Index, thorough bool) *Index {
 	x := &Index{Version: version, Origin: origin, Compressed: r.Compressed(), Growing: earlier != nil}
 	if x.Compressed {
 		return x
 	}
 	x.Blocks = make([]*Summary, Count(version.Size))
-	if earlier == nil || earlier.Compressed || earlier.Origin != origin || earlier.Version.Inode != version.Inode || earlier.Version.Size >= version.Size {
+	if earlier == nil || earlier.Compressed || earlier.Origin != origin || earlier.Version.Inode != version.Inode ||
+		earlier.Version.Size >= version.Size && earlier.Version != version {
 		return x
 	}
 	first, last := -1, -1
 	for n, summary := range earlier.Blocks {
-		if summary != nil && summary.Text.Sealed {
-			if x.Blocks[n] = summary; len(summary.Spans) > 0 {
-				if last = n; first < 0 {
-					first = n
-				}
+		if summary == nil || !summary.Text.Sealed || thorough && !summary.describes(r, n) {
+			continue
+		}
+		if x.Blocks[n] = summary; len(summary.Spans) > 0 {
+			if last = n; first < 0 {
+				first = n
 			}
 		}
 	}
+	if thorough {
+		return x
+	}
 	// Truncated and written past its old size, a file has the same inode and has grown.
-	if first < 0 || !x.Blocks[first].isIntact(r, first) || !x.Blocks[last].isIntact(r, last) {
+	if x.Sampled = first >= 0 && x.Blocks[first].endsAlike(r, first) && x.Blocks[last].endsAlike(r, last); !x.Sampled {
 		clear(x.Blocks)
 	}
 	return x

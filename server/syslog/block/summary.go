@@ -73,14 +73,16 @@ type Summary struct {
 	// Text lacks its Data.
 	Text    Text
 	HasJSON bool
-	seal    uint32
+	// sum is the checksum of the block's text, and seal that of its end.
+	sum, seal uint32
 }
 
 // Redacted returns a message as callers may see it, and whether that differs.
 func Redacted(message []byte) (clean []byte, changed bool) {
 	// Copying every line to a string would cost more than checking it.
 	text := unsafe.String(unsafe.SliceData(message), len(message))
-	if redacted := redact.Text(text); redacted != text {
+	masked := logline.MaskKeyLine(message)
+	if redacted := redact.Text(unsafe.String(unsafe.SliceData(masked), len(masked))); redacted != text {
 		return []byte(redacted), true
 	}
 	return message, false
@@ -97,7 +99,7 @@ type Summariser struct {
 func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool) *Summary {
 	data := text.Data
 	text.Data = nil
-	summary := &Summary{Times: Never, Text: text, HasJSON: logline.HasJSON(data), seal: sealOf(data)}
+	summary := &Summary{Times: Never, Text: text, HasJSON: logline.HasJSON(data), sum: crc32.ChecksumIEEE(data), seal: sealOf(data)}
 	s.parser.Reset(origin)
 	s.spans = s.spans[:0]
 	var hosts, programs nameSet
@@ -183,11 +185,16 @@ func (n *nameSet) add(name []byte) {
 
 func sealOf(data []byte) uint32 { return crc32.ChecksumIEEE(data[max(0, len(data)-sealSize):]) }
 
-// isIntact reports whether block n of a plain file still ends as it did.
-func (s *Summary) isIntact(r *Reader, n int) bool {
+// describes reports whether block n of a plain file is what was summarised.
+func (s *Summary) describes(r *Reader, n int) bool {
+	text, _ := r.Block(n)
+	return text.Sealed && text.Offset == s.Text.Offset && crc32.ChecksumIEEE(text.Data) == s.sum
+}
+
+// endsAlike reports whether block n of a plain file still ends as it did.
+func (s *Summary) endsAlike(r *Reader, n int) bool {
 	if s.Text.Joined {
-		text, _ := r.Block(n)
-		return sealOf(text.Data) == s.seal
+		return s.describes(r, n)
 	}
 	end := s.Text.Offset + int64(s.Spans[len(s.Spans)-1].End)
 	return sealOf(r.Range(max(s.Text.Offset, end-sealSize), end)) == s.seal

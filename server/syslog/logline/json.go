@@ -46,6 +46,7 @@ func roleOf(key []byte) jsonRole {
 func (p *Parser) json(line []byte, r *Record) bool {
 	var filled [ignoredField + 1]bool
 	p.fields = p.fields[:0]
+	line, indented, _ := bytes.Cut(line, []byte("\n"))
 	err := jsonparser.ObjectEach(line, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
 		if role := roleOf(key); !filled[role] && p.fill(r, role, value, kind) {
 			filled[role] = role != ignoredField
@@ -54,9 +55,12 @@ func (p *Parser) json(line []byte, r *Record) bool {
 		}
 		return nil
 	})
+	if len(indented) > 0 {
+		p.fields = append(append(p.fields, '\n'), indented...)
+	}
 	if len(p.fields) > 0 {
 		start := len(p.decoded)
-		p.decoded = append(append(p.decoded, r.Message...), p.fields...)
+		p.decoded = append(append(p.decoded, MaskKeyLine(r.Message)...), p.fields...)
 		r.Message = p.decoded[start:]
 	}
 	return err == nil && filled[timeField]

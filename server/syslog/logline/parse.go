@@ -27,9 +27,10 @@ type Origin struct {
 	Directory string
 	// Daily is set for a file named YYYY-MM-DD.log, as the collector's are.
 	Daily bool
-	// Year and Month are when the file was last written, for stamps without a year.
+	// Year, Month and Day are the latest date that a stamp without a year can mean.
 	Year  int
 	Month time.Month
+	Day   int
 	// Zone is for stamps without one. Nil is UTC.
 	Zone *time.Location
 }
@@ -152,7 +153,7 @@ func applicationLine(text []byte, r *Record) {
 // hostAndTag reads "host tag[pid]: message". The host, the tag and the colon may each be absent.
 func (p *Parser) hostAndTag(text []byte, r *Record) {
 	word, rest := field(text)
-	if isName(word) && word[len(word)-1] != ':' {
+	if isName(word) && word[len(word)-1] != ':' && len(rest) > 0 {
 		r.Host, text = word, rest
 		word, rest = field(text)
 	}

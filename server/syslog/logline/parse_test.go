@@ -52,7 +52,7 @@ var examples = map[string]string{
 	"plain words and nothing else at all": "unparsed",
 }
 
-var origin = Origin{Source: "api", Directory: "cart", Year: 2026, Month: time.August}
+var origin = Origin{Source: "api", Directory: "cart", Year: 2026, Month: time.August, Day: 30}
 
 func TestFormats(t *testing.T) {
 	for line, want := range examples {

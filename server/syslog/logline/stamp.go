@@ -205,13 +205,11 @@ func readBSD(text []byte) (c clock, rest []byte, ok bool) {
 	return c, rest, ok && c.month > 0
 }
 
-// yearOf picks the latest year that puts a date no later than the month after the file's.
+// yearOf picks the latest year that puts a date no later than the Origin's.
 func (p *Parser) yearOf(c clock) int {
 	year := p.Year
-	if c.month > int(p.Month)+1 {
+	if c.month > int(p.Month) || c.month == int(p.Month) && c.day > p.Day {
 		year--
-	} else if c.month == 1 && p.Month == time.December {
-		year++
 	}
 	if c.month == 2 && c.day == 29 {
 		year -= year % 4

@@ -50,9 +50,12 @@ type entry struct {
 
 func (e *entry) is(kind uint32) bool { return uint32(e.stat.Mode)&unix.S_IFMT == kind } //nolint:unconvert // Mode is narrower on macOS.
 
-// List returns the sources that wanted accepts, in order of name.
+// List returns the sources that wanted accepts, in order of name. The name of a
+// top-level file, such as kern.log, stands for it and its rotations.
 func (t *Tree) List(ctx context.Context, wanted func(source string) bool) ([]*Source, error) {
-	tops, err := t.readDir(".", func(name string) bool { return wanted(name) || wanted(flatSource(name)) })
+	tops, err := t.readDir(".", func(name string) bool {
+		return wanted(name) || wanted(flatSource(name)) || wanted(parseName(name).series)
+	})
 	if err != nil {
 		return nil, err
 	}

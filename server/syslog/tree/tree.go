@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path"
-	"strconv"
 	"strings"
 	"time"
 
@@ -75,13 +74,15 @@ func (f *File) Origin(zone *time.Location) logline.Origin {
 	if slash := strings.LastIndexByte(f.Path, '/'); slash >= 0 {
 		origin.Directory = path.Base(f.Path[:slash])
 	}
+	// A sender's clock may be somewhat ahead.
+	latest := time.Unix(0, f.Modified).UTC().AddDate(0, 0, 7)
 	if date := f.name.date; date != "" { // Unlike a modification time, it survives copying.
-		month, _ := strconv.Atoi(date[4:6])
-		origin.Year, _ = strconv.Atoi(date[:4])
-		origin.Month, origin.Daily = time.Month(month), strings.HasSuffix(f.name.series, "/.log")
-	} else {
-		origin.Year, origin.Month, _ = time.Unix(0, f.Modified).UTC().Date()
+		if named, err := time.Parse("20060102", date[:8]); err == nil {
+			// It may be the day on which the file was started.
+			latest, origin.Daily = named.AddDate(0, 0, 38), strings.HasSuffix(f.name.series, "/.log")
+		}
 	}
+	origin.Year, origin.Month, origin.Day = latest.Date()
 	return origin
 }
 
