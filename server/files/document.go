@@ -107,6 +107,8 @@ func syntaxError(at Position, content []byte, err error) error {
 		before, _, _ := bytes.Cut(content, []byte(alias))
 		at.Line = 1 + bytes.Count(before, []byte("\n"))
 		message = "an alias has no anchor; quote a value that starts with *"
+	case strings.Contains(message, "cannot start any token"):
+		message += "; indent with spaces rather than tabs, and quote a value that starts with @, % or `"
 	case strings.HasPrefix(message, "mapping key "):
 		message = "a duplicate key, first defined at line " + message[strings.LastIndex(message, " ")+1:]
 	case strings.HasPrefix(message, "anchor "), strings.HasPrefix(message, "cannot "), strings.HasPrefix(message, "invalid map key"):

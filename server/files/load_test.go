@@ -216,3 +216,17 @@ func FuzzManifests(f *testing.F) {
 		}
 	})
 }
+
+func TestSlipsOfShapeAreExplained(t *testing.T) {
+	const head = "apiVersion: triagemcp.dev/v1alpha1\nkind: TriageTarget\nmetadata: {name: a}\nspec:\n" +
+		"  host: h\n  user: u\n  deploymentDirectory: /opt\n  application: a\n  secretRef: {name: s}\n"
+	for slip, want := range map[string]string{
+		"\tport: 22":                 "spaces rather than tabs",
+		"  dependencies: [db: 5000]": "a plain value belongs here",
+	} {
+		path := filepath.Join(t.TempDir(), "a.yaml")
+		require.NoError(t, os.WriteFile(path, []byte(head+slip), 0o600))
+		_, err := Load([]string{path})
+		require.ErrorContains(t, err, want)
+	}
+}

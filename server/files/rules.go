@@ -120,5 +120,8 @@ func unknownField(path string, s *schema.Structural) *field.Error {
 			s = s.Items
 		}
 	}
+	if len(s.Properties) == 0 {
+		return field.Forbidden(field.NewPath(path), "unknown field; a plain value belongs here, so quote it or drop the space after its colon")
+	}
 	return field.Forbidden(field.NewPath(path), "unknown field; the fields here are "+strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", "))
 }
