@@ -143,6 +143,9 @@ func (s *Server) applications(ctx context.Context, state *State, current *applic
 	if readErr != nil {
 		coverage.Missed("the applications' states may be wrong or missing, since %s could not be read: %v", messages, readErr)
 	}
+	if readErr == nil && !current.found && state.Process != nil {
+		coverage.Note("%s was not found, so the applications' states are not known", cmp.Or(messages, "the server's directory"))
+	}
 	maps.Copy(last, current.last)
 	for _, name := range state.configuredApplications() {
 		last[name] = cmp.Or(last[name], Application{Name: name, State: "unknown"})

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"hash/crc32"
-	"path"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -40,6 +39,7 @@ type Configuration struct {
 
 // ConfigFile is a file, or the part of it that fits the page.
 type ConfigFile struct {
+	// Path is relative to the server's directory, if it is inside.
 	Path    string  `json:"path"`
 	Found   bool    `json:"found"`
 	Content *string `json:"content,omitempty"`
@@ -69,9 +69,13 @@ func (s *Server) ReadConfig(ctx context.Context, query ConfigQuery) (Configurati
 	if state.Process != nil {
 		page.ChangedSinceStart = keepFirst(&page.Coverage, slices.DeleteFunc(status.Files, func(c Change) bool { return !c.SinceStart }), maxListed, "changed files")
 	}
-	for _, change := range page.ChangedSinceStart {
-		if change.RestartNeeded {
-			page.Note("%s changed after the JVM started, and is not in effect until a restart", state.place(change.Path))
+	for i := range page.Problems {
+		page.Problems[i].Path = state.place(page.Problems[i].Path)
+	}
+	for i := range page.ChangedSinceStart {
+		change := &page.ChangedSinceStart[i]
+		if change.Path = state.place(change.Path); change.RestartNeeded {
+			page.Note("%s changed after the JVM started, and is not in effect until a restart", change.Path)
 		}
 	}
 	files, settings, err := state.choose(query)
@@ -97,7 +101,7 @@ func (s *State) choose(query ConfigQuery) (files []ConfigFile, settings []Settin
 	for _, file := range s.shownFiles() {
 		if query.Effective {
 			file.Content = nil
-		} else if names = append(names, s.place(file.Path)); !matches(file.Path) {
+		} else if names = append(names, file.Path); !matches(file.Path) && config.Join(s.Directories.Config, file.Path) != query.Match {
 			continue
 		}
 		files = append(files, file)
@@ -121,8 +125,8 @@ func (s *State) showFiles() []ConfigFile {
 	var files []ConfigFile
 	for _, file := range s.Config.Files {
 		shown := ConfigFile{
-			Path: answer.Clip(s.Secrets.Text(file.Path), maxShownValue), NamedBy: s.place(file.NamedBy), Error: s.fileError(file),
-			Found: file.Kind != config.Missing && file.Kind != config.Remote,
+			Path: answer.Clip(s.place(file.Path), maxShownValue), NamedBy: s.place(file.NamedBy), Error: s.fileError(file),
+			Found: !slices.Contains([]config.Kind{config.Missing, config.Remote, config.Outside, config.Directory}, file.Kind),
 		}
 		if file.Kind == config.Regular {
 			shown.Content = new(s.Secrets.File(syntaxName(file), file.Content))
@@ -130,9 +134,7 @@ func (s *State) showFiles() []ConfigFile {
 		files = append(files, shown)
 	}
 	rank := func(file ConfigFile) int {
-		return slices.IndexFunc([]string{"bootstrap.properties", "server.env", "jvm.options", "server.xml"}, func(name string) bool {
-			return file.Path == path.Join(s.Directories.Config, name)
-		})
+		return slices.Index([]string{"bootstrap.properties", "server.env", "jvm.options", "server.xml"}, file.Path)
 	}
 	slices.SortStableFunc(files, func(a, b ConfigFile) int { return cmp.Compare(rank(b), rank(a)) })
 	return files

@@ -192,7 +192,7 @@ func (r *Resources) addDisks(paths []string, blocks, inodes string) {
 			r.Missed("the host's df does not count inodes")
 		} else if integer(n[2]) > 0 {
 			disk.TotalInodes, disk.UsedInodes, disk.AvailableInodes = new(integer(n[2])), new(integer(n[3])), new(integer(n[4]))
-			disk.InodeUsedPct = percent(disk.UsedInodes, disk.TotalInodes)
+			disk.InodeUsedPct = new(float64(integer(strings.TrimSuffix(n[5], "%"))))
 		}
 	}
 }

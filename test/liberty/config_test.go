@@ -23,7 +23,7 @@ import (
 func configFile(t *testing.T, c liberty.Configuration, suffix string) liberty.ConfigFile {
 	t.Helper()
 	for _, file := range c.Files {
-		if strings.HasSuffix(file.Path, suffix) {
+		if strings.HasSuffix("/"+file.Path, "/"+suffix) {
 			return file
 		}
 	}
@@ -51,14 +51,15 @@ func TestReadConfigFollowsWhatLibertyFollows(t *testing.T) {
 
 		c, text := answerOf[liberty.Configuration](t, p, "read_config", nil)
 		assert.True(t, c.Complete, text)
-		assert.Equal(t, sim.Path("server.xml"), c.Files[0].Path)
+		assert.Equal(t, "server.xml", c.Files[0].Path)
 		for _, name := range []string{odd, "deep.xml", "common.xml", "z.xml", "more.properties", "db/host", "app.properties"} {
 			assert.NotNil(t, configFile(t, c, name).Content, name)
 		}
 		assert.False(t, configFile(t, c, "jvm.options").Found)
+		assert.Equal(t, sim.Path("../../shared/config/common.xml"), configFile(t, c, "common.xml").Path)
 		assert.NotContains(t, text, "pa55-in-disguise")
 		require.Len(t, c.Problems, 1)
-		assert.Equal(t, sim.Path("lost.xml"), c.Problems[0].Path)
+		assert.Equal(t, "lost.xml", c.Problems[0].Path)
 		assert.Empty(t, c.ChangedSinceStart)
 
 		later := time.Now().Add(time.Minute)
@@ -96,7 +97,7 @@ func TestReadsStayInsideLibertysDirectories(t *testing.T) {
 			c, text := answerOf[liberty.Configuration](t, p, "read_config", args)
 			assert.NotContains(t, text, "not-for-you")
 			assert.False(t, c.Complete)
-			assert.Contains(t, configFile(t, c, "/link.xml").Error, "extraDirectories")
+			assert.Contains(t, configFile(t, c, "link.xml").Error, "extraDirectories")
 		}
 		text := p.Call(t, "read_config", nil).Text
 		assert.Contains(t, text, "declared-extra")

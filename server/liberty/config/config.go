@@ -105,6 +105,8 @@ type Config struct {
 // maxFiles bounds a configuration whose includes multiply.
 const maxFiles = 1000
 
+const undefinedVariable = "its location uses a variable that is not defined in anything we can read"
+
 type loader struct {
 	*Config
 	Source
@@ -180,7 +182,7 @@ func (l *loader) list(directory File) (paths []string) {
 // loadReferenced reads the .properties files that attributes and system properties name.
 func (l *loader) loadReferenced() {
 	follow := func(directory string, setting Setting) {
-		if !strings.Contains(setting.Value, ".properties") && !strings.Contains(setting.Value, "${") {
+		if !containsFold(setting.Value, ".properties") && !strings.Contains(setting.Value, "${") {
 			return
 		}
 		// A fileset's includes may be separated by blanks, which elsewhere belong to the name.
@@ -190,11 +192,15 @@ func (l *loader) loadReferenced() {
 		}
 		for _, name := range splitList(names) {
 			name = strings.TrimPrefix(name, "file:")
-			if !strings.HasSuffix(name, ".properties") || strings.ContainsAny(name, "*:$") {
+			if !strings.HasSuffix(strings.ToLower(name), ".properties") || strings.ContainsAny(name, "*:") {
 				continue
 			}
+			wanted := File{Path: Join(directory, name), Role: Properties, NamedBy: setting.Origin}
+			if strings.Contains(wanted.Path, "${") {
+				wanted.Kind, wanted.Fault = Missing, undefinedVariable
+			}
 			known := len(l.Files)
-			if file := l.open(File{Path: Join(directory, name), Role: Properties, NamedBy: setting.Origin}); len(l.Files) > known {
+			if file := l.open(wanted); len(l.Files) > known {
 				l.Referenced = append(l.Referenced, parseProperties(file)...)
 			}
 		}

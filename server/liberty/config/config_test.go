@@ -119,7 +119,7 @@ func TestSharedDirectoryInclude(t *testing.T) {
 
 func TestWhatIsFollowed(t *testing.T) {
 	c := load(files{
-		"server.xml":       server(`<include location="conf"/><fileset dir="lib" includes="a.jar a.properties b.properties"/>`),
+		"server.xml":       server(`<include location="conf"/><fileset dir="lib" includes="a.jar a.properties b.properties"/><jndiEntry value="${where}/c.properties"/>`),
 		"conf/a.xml":       server(`<logging maxFiles="1"/>`),
 		"lib/a.properties": "a=1", "lib/b.properties": "b=2", "variables/1/2/3/4/5/deep": "x",
 	})
@@ -131,7 +131,7 @@ func TestWhatIsFollowed(t *testing.T) {
 			faulty = append(faulty, path.Base(file.Path))
 		}
 	}
-	assert.Equal(t, []string{"5", "conf"}, faulty)
+	assert.Equal(t, []string{"5", "conf", "c.properties"}, faulty)
 }
 
 func TestBrokenXMLIsReportedWithoutItsText(t *testing.T) {

@@ -107,7 +107,7 @@ func (l *loader) include(from *File, e *Element, inherited conflict) {
 	}
 	wanted.Path = Join(path.Dir(from.Path), location)
 	if strings.Contains(location, "${") {
-		wanted.Kind, wanted.Fault = Missing, "its location uses a variable that is not defined in anything we can read"
+		wanted.Kind, wanted.Fault = Missing, undefinedVariable
 		l.open(wanted)
 		return
 	}
