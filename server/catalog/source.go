@@ -47,9 +47,9 @@ func (b *Builder) source(object *v1alpha1.IBMiSource, resources Resources) *Sour
 	if secret, s.Problem = resources.secret(s.Spec.SecretRef); s.Problem != nil {
 		return s
 	}
-	// A value made with echo or an editor ends in a line break, which would cost a sign-on.
-	config.User = strings.TrimSpace(string(secret.Data["username"]))
-	config.Password = strings.TrimRight(string(secret.Data["password"]), "\r\n")
+	// A value made with echo or an editor can have a byte order mark and a line break, which would cost a sign-on.
+	config.User = strings.TrimSpace(strings.TrimPrefix(string(secret.Data["username"]), "\uFEFF"))
+	config.Password = strings.TrimRight(strings.TrimPrefix(string(secret.Data["password"]), "\uFEFF"), "\r\n")
 	config.TLS.CA = string(secret.Data["ca.crt"])
 	if err := cmp.Or(ibmi.CheckLogin(config.User, config.Password), config.TLS.Check()); err != nil {
 		s.Problem = problem(ReasonInvalidSecret, "Secret %q (keys username, password and optionally ca.crt): %v", s.Spec.SecretRef.Name, err)

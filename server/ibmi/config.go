@@ -14,6 +14,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Defaults for what a source leaves unsaid.
@@ -65,6 +67,8 @@ func CheckLogin(user, password string) error {
 		return errors.New("the username holds a colon, semicolon or asterisk, which Mapepire cannot take")
 	case strings.ContainsAny(password, ":;"):
 		return errors.New("the password holds a colon or semicolon, which Mapepire cannot take; change it on the system")
+	case !utf8.ValidString(user+password) || strings.ContainsFunc(user+password, unicode.IsControl):
+		return errors.New("the username or password holds a control character or is not UTF-8; save its file as UTF-8")
 	}
 	return nil
 }

@@ -31,9 +31,11 @@ const (
 type gate struct {
 	config Config
 	ledger Ledger
-	// turn is held by the one sign-on under way in this process. It guards proven.
-	turn      chan struct{}
-	proven    bool
+	// turn is held by the one sign-on under way in this process. It guards proven and failed.
+	turn   chan struct{}
+	proven bool
+	// failed is the latest sign-on of an unproven password that got no verdict.
+	failed    contact
 	rejection atomic.Pointer[reach.Error]
 }
 
@@ -43,6 +45,7 @@ func (g *gate) open(wanted context.Context, access Access) (*mapepire.Conn, erro
 	if rejection := g.rejection.Load(); rejection != nil {
 		return nil, rejection
 	}
+	asked := time.Now()
 	socket, err := g.dial(wanted)
 	if err != nil {
 		return nil, err
@@ -53,6 +56,10 @@ func (g *gate) open(wanted context.Context, access Access) (*mapepire.Conn, erro
 	case <-wanted.Done():
 		_ = socket.Close()
 		return nil, context.Cause(wanted)
+	}
+	if g.failed.at.After(asked) {
+		_ = socket.Close()
+		return nil, g.failed.err
 	}
 	before, err := g.claim(wanted)
 	if err != nil {
@@ -66,11 +73,24 @@ func (g *gate) open(wanted context.Context, access Access) (*mapepire.Conn, erro
 		return nil, g.reject(message)
 	} else if err != nil {
 		g.record(before)
-		return nil, fmt.Errorf("signing on to %s: %w", g.config.address(), err)
+		return nil, g.fail(fmt.Errorf("signing on to %s: %w", g.config.address(), err))
 	}
 	g.proven = true
 	g.record(SignOn{Revision: g.config.Revision, State: SignOnAccepted, Since: time.Now()})
 	return conn, nil
+}
+
+// fail ends a sign-on that got no verdict. That may have counted all the same, so with
+// an unproven password neither its own call nor those that queued behind it try again.
+func (g *gate) fail(err error) error {
+	if g.proven {
+		return err
+	}
+	if errors.Is(err, mapepire.ErrLost) {
+		err = errors.New(err.Error()) // Query retries what is ErrLost.
+	}
+	g.failed = contact{at: time.Now(), err: err}
+	return err
 }
 
 func (g *gate) dial(ctx context.Context) (net.Conn, error) {

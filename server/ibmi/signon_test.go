@@ -118,3 +118,24 @@ func TestAClosedSystemLeavesNoTurnTaken(t *testing.T) {
 	assert.Equal(t, ibmi.SignOnAccepted, shared.record.State)
 	assert.Less(t, len(sim.SignOns()), 5, "those that are no longer needed are not made")
 }
+
+func TestAnUnansweredSignOnIsNeitherRepeatedNorARejection(t *testing.T) {
+	sim, config := start(t, simulator.Options{})
+	system := open(t, &ledger{}, config)
+	sim.Stall()
+	go func() {
+		assert.Eventually(t, func() bool { return len(sim.SignOns()) == 1 }, 20*time.Second, time.Millisecond)
+		sim.DropConnections()
+		sim.Resume()
+	}()
+	assert.ErrorContains(t, system.Probe(t.Context()), "signing on to")
+	assert.Len(t, sim.SignOns(), 1)
+	assert.NoError(t, system.Probe(t.Context()))
+}
+
+func TestALoginThatWouldBeMangledIsRefused(t *testing.T) {
+	for _, password := range []string{"", "a:b", "a;b", "caf\xe9", "a\x00b\x00", "a\nb"} {
+		assert.Error(t, ibmi.CheckLogin("OPS", password), "%q", password)
+	}
+	assert.NoError(t, ibmi.CheckLogin("OPS", "café #1 "))
+}

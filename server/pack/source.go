@@ -76,7 +76,7 @@ func (e Environment) readSource(name string, n node) (*source, error) {
 			s.object.Unusable = n.child(key).errorf("the variable %s is not set; set it in the environment or in .env", unset[0]).Error()
 		}
 	}
-	if err := ibmi.CheckLogin(s.keys.User, s.keys.Password); err != nil && s.object.Unusable == "" {
+	if err := ibmi.CheckLogin(strings.TrimSpace(s.keys.User), strings.TrimRight(s.keys.Password, "\r\n")); err != nil && s.object.Unusable == "" {
 		s.object.Unusable = n.errorf("%w", err).Error()
 	}
 	return s, nil

@@ -44,8 +44,7 @@ func SignOn(ctx context.Context, socket net.Conn, address string, login Login) (
 		NetDialTLSContext: func(context.Context, string, string) (net.Conn, error) { return socket, nil },
 		ReadBufferSize:    32 << 10,
 	}
-	basic := base64.StdEncoding.EncodeToString([]byte(login.User + ":" + login.Password))
-	ws, response, err := dialer.DialContext(ctx, "wss://"+address+"/db/", http.Header{"Authorization": {"Basic " + basic}}) //nolint:bodyclose // gorilla's response holds no connection.
+	ws, response, err := dialer.DialContext(ctx, "wss://"+address+"/db/", http.Header{"Authorization": {"Basic " + login.basic()}}) //nolint:bodyclose // gorilla's response holds no connection.
 	if err != nil {
 		_ = socket.Close()
 		return nil, upgradeError(response, err)
@@ -55,7 +54,7 @@ func SignOn(ctx context.Context, socket net.Conn, address string, login Login) (
 	_, err = conn.exchange(ctx, request{ID: conn.nextID(), Type: "connect", Technique: "tcp", Application: "triage-mcp", Properties: login.Properties})
 	if err != nil {
 		conn.Close()
-		return nil, connectError(err, login.Password)
+		return nil, connectError(err, login)
 	}
 	return conn, nil
 }
@@ -70,24 +69,54 @@ func upgradeError(response *http.Response, err error) error {
 	return fmt.Errorf("the server answered HTTP %s, not as Mapepire does; check the port", response.Status)
 }
 
-// beforePassword are the failures that come before the password is looked at.
-var beforePassword = []string{
+// rejectionText marks a rejection in English. Both lists are in lower case.
+var rejectionText = []string{"the application server rejected the connection", "as400securityexception", "password", "user id", "credentials", "authentication"}
+
+// outageText marks the failures that say nothing of the password. The JVM's and the
+// socket's own words stay English when the driver's text around them is translated.
+var outageText = []string{
 	"cannot establish the connection", "communication link failure", "connection refused", "connection reset",
-	"connection was dropped", "timed out", "java.net.", "outofmemoryerror",
+	"connection was dropped", "connection does not exist", "broken pipe", "timed out", "timeout", "unreachable",
+	"no route to host", "unknown host", "name or service not known", "not available", "unavailable",
+	"refused an attempted connect", "not able to connect", "unable to connect", "too many connections", "too many open files", "resource limit",
+	"java.net.", "java.io.", "javax.net.", "serverstartupexception", "connectiondroppedexception",
+	"outofmemoryerror", "heap space", noReason,
 }
 
-// connectError takes any other failure for a rejection. Only the text tells the
-// cause and it may be translated, so guessing the other way could disable the profile.
-func connectError(err error, password string) error {
+// connectError takes what is not plainly an outage for a rejection. Often only the text tells
+// the cause, and it may be translated, so guessing the other way could disable the profile.
+func connectError(err error, login Login) error {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {
 		return err
 	}
-	text := strings.ToLower(failure.Message)
-	// The daemon puts the password in a JDBC URL, which the driver's errors can repeat.
-	message := redact.Text(strings.ReplaceAll(failure.Message, "="+password, "="+redact.Mask))
-	if !strings.Contains(text, "rejected the connection") && slices.ContainsFunc(beforePassword, func(sign string) bool { return strings.Contains(text, sign) }) {
+	message := login.conceal(failure.Message)
+	text := strings.ReplaceAll(strings.ToLower(message), "password=", "") // That is only the JDBC URL.
+	says := func(signs ...string) bool {
+		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
+	}
+	state := failure.SQLState
+	// In every language the driver ends the reason for a rejection with the user.
+	rejected := says(rejectionText...) || says(":"+strings.ToLower(login.User)+")") || state == "08004" || strings.HasPrefix(state, "28")
+	// Class 08 is the connection's, and 57 a resource that is not available.
+	outage := says(outageText...) || strings.HasPrefix(state, "08") || strings.HasPrefix(state, "57")
+	if outage && !rejected {
 		return fmt.Errorf("the daemon could not open a database connection: %s", message)
 	}
 	return &Rejection{Message: message}
+}
+
+func (l Login) basic() string {
+	return base64.StdEncoding.EncodeToString([]byte(l.User + ":" + l.Password))
+}
+
+// conceal masks the password, which the daemon puts in a JDBC URL that errors can repeat.
+func (l Login) conceal(message string) string {
+	message = strings.NewReplacer("="+l.Password, "="+redact.Mask, l.basic(), redact.Mask).Replace(message)
+	// A mask in words that every reader knows would give the password away.
+	known := strings.ToLower(fmt.Sprint(l.User, rejectionText, outageText, " incorrect expired disabled"))
+	if !strings.Contains(known, strings.ToLower(l.Password)) {
+		message = strings.ReplaceAll(message, l.Password, redact.Mask)
+	}
+	return redact.Text(message)
 }

@@ -42,6 +42,8 @@ type reply struct {
 
 	columns []Column
 	rows    []Row
+	// objects stand in for rows when the daemon ignores terse.
+	objects []map[string]json.RawMessage
 	size    int
 }
 
@@ -57,6 +59,10 @@ type parser struct {
 func (p *parser) parse(message []byte) (*reply, error) {
 	received := &reply{size: len(message)}
 	message, err := cutArray(normalize(message), `"data"`, func(text []byte) (length int, err error) {
+		if byteAt(text, skipSpace(text, 1)) == '{' {
+			rest, err := json.Parse(text, &received.objects, 0)
+			return len(text) - len(rest), err
+		}
 		received.rows, length, err = scanRows(text)
 		return length, err
 	})
@@ -143,11 +149,13 @@ func unescapeHTML(message []byte) []byte {
 	}
 }
 
+const noReason = "the daemon failed without giving a reason; it may be out of memory"
+
 func (r *reply) failure() error {
 	if r.Success {
 		return nil
 	}
-	return &Error{Message: cmp.Or(r.Error, "the daemon failed without giving a reason; it may be out of memory"), SQLState: r.SQLState, SQLCode: r.SQLCode}
+	return &Error{Message: cmp.Or(r.Error, noReason), SQLState: r.SQLState, SQLCode: r.SQLCode}
 }
 
 // Error is a failure that Db2 or the daemon reported.

@@ -61,15 +61,26 @@ func TestAReplyWithoutSuccessIsAFailure(t *testing.T) {
 }
 
 func TestWhichFailedSignOnsCount(t *testing.T) {
+	login := Login{User: "ops", Password: "s3 cret"}
+	for state, counts := range map[string]bool{"08004": true, "28000": true, "08001": false, "08S01": false, "57011": false} {
+		assert.Equal(t, counts, errors.As(connectError(&Error{Message: "Fehler", SQLState: state}, login), new(*Rejection)), state)
+	}
+	assert.Equal(t, "User ID is disabled.:OPS", Login{User: "OPS", Password: "OPS"}.conceal("User ID is disabled.:OPS"))
 	for message, counts := range map[string]bool{
-		"The application server rejected the connection. (Password is incorrect.:OPS)":          true,
-		"Der Anwendungsserver hat die Verbindung zurückgewiesen.":                               true,
-		"No suitable driver found for jdbc:as400://h;user=OPS;password=s3 cret":                 true,
-		"The application requester cannot establish the connection. (Connection refused)":       false,
-		"Connection refused by security rule":                                                   false,
+		"The application server rejected the connection. (Password is incorrect.:OPS)":    true,
+		"Der Anwendungsserver hat die Verbindung zurückgewiesen.":                         true,
+		"No suitable driver found for jdbc:as400://h;user=OPS;password=s3 cret":           true,
+		"The application requester cannot establish the connection. (Connection refused)": false,
+		"Anmeldung zurückgewiesen. (Timeout des Kennworts.:OPS)":                          true,
+		"Authentication timed out: wrong password":                                        true,
+		"The sign-on with s3 cret failed":                                                 true,
+		"Die Verbindung kann nicht hergestellt werden. (No route to host)":                false,
+		noReason:                              false,
+		"Java heap space":                     false,
+		"Connection refused by security rule": false,
 		"Communication link failure. (Connection was dropped unexpectedly.) password=s3 cret;a": false,
 	} {
-		err := connectError(&Error{Message: message}, "s3 cret")
+		err := connectError(&Error{Message: message}, login)
 		assert.Equal(t, counts, errors.As(err, new(*Rejection)), message)
 		assert.NotContains(t, err.Error(), "cret")
 	}
@@ -78,14 +89,38 @@ func TestWhichFailedSignOnsCount(t *testing.T) {
 // Answers are sent unchecked, so whatever is accepted from the daemon must give valid JSON on one line.
 func FuzzReply(f *testing.F) {
 	f.Add([]byte(sampleReply))
+	f.Add([]byte(`{"data":[{"A":1},{},null]}`))
 	f.Add([]byte("{\"metadata\":{\"columns\":[{\"name\":\"\xff\"}]},\"data\":[[ {\n\"a\": [1,\n2]} ],[null]]}"))
 	f.Fuzz(func(t *testing.T, message []byte) {
 		received, err := new(parser).parse(slices.Clone(message))
-		if err != nil || slices.ContainsFunc(received.rows, func(row Row) bool { return row.Len() != len(received.columns) }) {
+		if err != nil {
 			return
 		}
-		objects := (&Result{Columns: received.columns, Rows: received.rows}).AppendObjects(nil, 0)
+		result := &Result{Columns: received.columns}
+		if result.add(received) != nil {
+			return
+		}
+		objects := result.AppendObjects(nil, 0)
 		require.True(t, json.Valid(objects) && utf8.Valid(objects), "%q", objects)
 		require.NotContains(t, string(objects), "\n")
 	})
+}
+
+func TestRowsKeyedByName(t *testing.T) {
+	const columns = `"metadata":{"columns":[{"name":"B"},{"name":"A"}]},`
+	for message, want := range map[string]string{
+		columns + `"data":[ {"A":9007199254740993,"B":10.50}, {"A":"x"}, {"A":null,"B":true}]`: `[{"B":10.50,"A":9007199254740993},{"B":null,"A":"x"},{"B":true,"A":null}]`,
+		`"data":[{"A":1,"columns":[2]}]`:                                      `[{"A":1,"columns":[2]}]`,
+		columns + `"data":[{"C":1}]`:                                          "not the result's columns",
+		`"metadata":{"columns":[{"name":"A"},{"name":"A"}]},"data":[{"A":2}]`: "share a name",
+	} {
+		received, err := new(parser).parse([]byte("{" + message + "}"))
+		require.NoError(t, err)
+		result := &Result{Columns: received.columns}
+		if err := result.add(received); err != nil {
+			assert.ErrorContains(t, err, want)
+		} else {
+			assert.Equal(t, want, string(result.AppendObjects(nil, 0)))
+		}
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 )
 
 // The daemon builds each reply whole in its heap, so pages stay modest.
@@ -52,12 +51,11 @@ func (c *Conn) fetch(ctx context.Context, first request, maxRows int) (*Result, 
 		return nil, err
 	}
 	result := &Result{Columns: page.columns, UpdateCount: page.UpdateCount, Outputs: page.Outputs}
-	result.HasRows = page.HasResults || len(result.Columns) > 0
+	result.HasRows = page.HasResults || len(result.Columns) > 0 || len(page.objects) > 0
 	for size := page.size; result.HasRows; size += page.size {
-		if slices.ContainsFunc(page.rows, func(row Row) bool { return row.Len() != len(result.Columns) }) {
-			return nil, fmt.Errorf("the daemon sent a row that does not have the result's %d columns", len(result.Columns))
+		if err := result.add(page); err != nil {
+			return nil, err
 		}
-		result.Rows = append(result.Rows, page.rows...)
 		if len(result.Rows) > maxRows {
 			result.Rows, result.Truncated = result.Rows[:maxRows], true
 			break
@@ -65,7 +63,7 @@ func (c *Conn) fetch(ctx context.Context, first request, maxRows int) (*Result, 
 		switch {
 		case page.IsDone:
 			return result, nil
-		case len(page.rows) == 0:
+		case len(page.rows)+len(page.objects) == 0:
 			return result, errors.New("the daemon sent an empty page before the end of the result")
 		case size > MaxBytes:
 			return result, fmt.Errorf("the result is over %d MiB; select fewer rows or columns", MaxBytes>>20)

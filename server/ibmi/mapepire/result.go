@@ -26,6 +26,8 @@ type Column struct {
 	Name  string `json:"name"`
 	Type  string `json:"type"`
 	Label string `json:"label"`
+	// renamed is true when an earlier column has the name that Db2 gave this one.
+	renamed bool
 }
 
 // OutputParameter is one parameter of a procedure. Value is absent for an input.
@@ -46,7 +48,7 @@ func distinct(columns []Column) []Column {
 		if taken[column.Name]++; taken[column.Name] == 1 {
 			continue
 		}
-		for ; ; taken[column.Name]++ {
+		for columns[i].renamed = true; ; taken[column.Name]++ {
 			columns[i].Name = column.Name + "_" + strconv.Itoa(taken[column.Name])
 			if _, clash := taken[columns[i].Name]; !clash {
 				break
