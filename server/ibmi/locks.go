@@ -83,7 +83,10 @@ func (c *checkup) readLocks(ctx context.Context, blocked []string) error {
 		}
 		var errs []error
 		for _, sql := range []string{recordLocksSQL, objectLocksSQL} {
-			rows, _, err := selectRows[lockRow](ctx, c.System, maxReadRows, sql, job)
+			rows, more, err := selectRows[lockRow](ctx, c.System, maxReadRows, sql, job)
+			if more {
+				c.cut("only %d locks on what %s waits for were read, so holders and waiters may be missing", maxReadRows, job)
+			}
 			all, errs = append(all, rows...), append(errs, err)
 			for _, row := range rows {
 				explained[row.Job] = explained[row.Job] || row.Status != "HELD"

@@ -77,11 +77,11 @@ func (e Environment) decodeValue(n node, into reflect.Value) error {
 		free.Raw, err = json.Marshal(e.freeForm(n))
 		return err
 	}
+	if n.Kind == yaml.ScalarNode && len(e.unset(n)) > 0 && (into.Kind() == reflect.Pointer || into.Kind() == reflect.Bool) {
+		return nil // As in port: ${DB2i_PORT}, which leaves the default.
+	}
 	switch into.Kind() {
 	case reflect.Pointer:
-		if n.Kind == yaml.ScalarNode && len(e.unset(n)) > 0 {
-			return nil // As in port: ${DB2i_PORT}, which leaves the default.
-		}
 		into.Set(reflect.New(into.Type().Elem()))
 		return e.decodeValue(n, into.Elem())
 	case reflect.Struct, reflect.Map:

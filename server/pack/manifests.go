@@ -60,7 +60,14 @@ func (p *Packs) checkPasswordsStayOut() error {
 	var copied []node
 	for _, s := range p.sources {
 		secret = append(secret, s.child("password").variables()...)
-		copied = append(copied, s.child("jdbc-options"))
+		for key, value := range s.entries() {
+			if key != "password" && key != "user" {
+				copied = append(copied, value)
+			}
+		}
+	}
+	for _, set := range p.toolSets {
+		copied = append(copied, set.node)
 	}
 	for _, t := range p.tools {
 		if t.Tool != nil {
@@ -120,6 +127,9 @@ func (m *Manifests) addSource(p *Packs, s *source) error {
 	}
 	if spec.AdHocSQL {
 		m.note("IBMiSource %s has adHocSQL, since a tool takes its whole statement as an argument; that also serves execute_sql", name)
+	}
+	if spec.AdHocWrites {
+		m.note("IBMiSource %s has adHocWrites, since such a tool has readOnly false; that also lets execute_sql write", name)
 	}
 	return m.add(v1alpha1.KindIBMiSource, &object.TypeMeta, &object.ObjectMeta, object)
 }

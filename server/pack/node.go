@@ -1,12 +1,14 @@
 package pack
 
 import (
+	"bytes"
 	"fmt"
 	"iter"
 	"os"
 	"regexp"
 	"slices"
 	"strconv"
+	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
 	"golang.org/x/text/encoding/unicode"
@@ -41,6 +43,10 @@ func readFile(file string) ([]node, error) {
 	}
 	if content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content); err != nil {
 		return nil, fmt.Errorf("%s: %w", file, err)
+	}
+	if !utf8.Valid(content) {
+		line := 1 + slices.IndexFunc(bytes.Split(content, []byte("\n")), func(line []byte) bool { return !utf8.Valid(line) })
+		return nil, fmt.Errorf("%s:%d: the text is not UTF-8; save the file as UTF-8", file, line)
 	}
 	roots, err := files.ParseYAML(file, variable.ReplaceAll(content, []byte("\uE000${1}\uE001")))
 	if err == nil && len(roots) == 0 {

@@ -39,6 +39,7 @@ type tool struct {
 }
 
 type toolSet struct {
+	node
 	title, description string
 	members            []member
 }
@@ -194,7 +195,7 @@ func (p *Packs) addToolSet(name string, n node) error {
 		return n.child("tools").errorf("it must list at least one tool")
 	}
 	if p.toolSets[name] == nil || !p.merge.joinToolSets {
-		p.toolSets[name] = &toolSet{title: keys.Title, description: keys.Description}
+		p.toolSets[name] = &toolSet{node: n, title: keys.Title, description: keys.Description}
 	}
 	for _, item := range n.child("tools").entries() {
 		if !item.absent() {

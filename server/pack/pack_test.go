@@ -73,6 +73,7 @@ func TestAPackAsPeopleSaveItLoadsTheSame(t *testing.T) {
 		"CRLF and BOM": "\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"),
 		"UTF-16":       utf16,
 		"quoted":       strings.NewReplacer("8077", `"8077"`, "true", "'Yes'", ": 5", `: "5"`, ": 3", ": '3'", "${PASS}", `"${PASS}"`).Replace(clean),
+		"unset switch": strings.Replace(clean, "    rowsToFetch", "    fetchAllRows: ${UNSET}\n    rowsToFetch", 1),
 		"unknown keys": "---\nmetadata: {a: b}\n" + strings.Replace(clean, "    rowsToFetch", "    colour: red\n    rowsToFetch", 1) + "\n---\n",
 		"merged keys":  "base: &base {user: OPS, host: ${HOST}, port: 1}\n" + strings.Replace(clean, "user: OPS", "<<: *base", 1),
 	} {
@@ -101,6 +102,7 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 		{"SELECT *", "DELETE", "a.yaml:13: tools.orders.statement: the statement is not read-only"},
 		{"type: string", "type: text", "a.yaml:18: tools.orders.parameters.0.type"},
 		{"[orders,", "[order,", `a.yaml:22: toolsets.shop_tools.tools.0: no tool named "order"`},
+		{"Aufträge", "Auftr\xe4ge", "a.yaml:12: the text is not UTF-8"},
 		{clean, "kind: Secret", "a.yaml:1: a pack needs"},
 		{clean, "just text", "a.yaml:1:"},
 		{clean, "- a", "a.yaml:1:"},
@@ -189,9 +191,11 @@ func TestManifests(t *testing.T) {
 	assert.Equal(t, []bool{false, true}, []bool{imported.Sources[0].Spec.AllowWrites, imported.Sources[1].Spec.AllowWrites})
 
 	for content, want := range map[string]string{
-		strings.Replace(clean, "Aufträge", "${PASS}", 1): "holds a password",
-		strings.Replace(clean, "${HOST}", "${UNSET}", 1): "UNSET is not set",
-		clean + "  shop-tools: {tools: [orders]}":        "would both become",
+		strings.Replace(clean, "Aufträge", "${PASS}", 1):          "holds a password",
+		strings.Replace(clean, "port: 8077", "retry: ${PASS}", 1): "holds a password",
+		clean + "    title: ${PASS}":                              "holds a password",
+		strings.Replace(clean, "${HOST}", "${UNSET}", 1):          "UNSET is not set",
+		clean + "  shop-tools: {tools: [orders]}":                 "would both become",
 	} {
 		packs, err := read(t, nil, content)
 		require.NoError(t, err)

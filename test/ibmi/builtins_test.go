@@ -73,6 +73,9 @@ func TestBuiltins(t *testing.T) {
 		server.Call(t, "list_tables_in_schema", args{"schema_name": "shop"})
 		server.Call(t, "get_related_objects", args{"library_name": "shop", "file_name": "orders"})
 		assert.Contains(t, server.Call(t, "validate_query", args{"sql_statement": "SELEC"}).Text, "invalid")
+
+		sim.On("SELECT SCHEMA_NAME FROM", mapepire.Result{Error: &mapepire.SQLError{Message: "not authorized", State: "42501", Code: -551}})
+		assert.Contains(t, server.Call(t, "list_tables_in_schema", args{"schema_name": "shp"}).Text, "could not be checked")
 	})
 }
 

@@ -28,9 +28,7 @@ func wordSet(words string) func() map[string]bool {
 
 // Even a GET sends data out, in its URL.
 var effectfulPrefixes = []string{
-	"HTTP_GET", "HTTP_POST", "HTTP_PUT", "HTTP_PATCH", "HTTP_DELETE", "HTTP_HEAD",
-	"HTTPGET", "HTTPPOST", "HTTPPUT", "HTTPPATCH", "HTTPDELETE", "HTTPHEAD", "HTTPBLOB", "HTTPCLOB",
-	"IFS_WRITE", "SEND_DATA_QUEUE", "RECEIVE_DATA_QUEUE", "CHANGE_USER_SPACE", "ADD_USER_INDEX_ENTRY", "REMOVE_USER_INDEX_ENTRY",
+	"HTTP", "IFS_WRITE", "SEND_DATA_QUEUE", "RECEIVE_DATA_QUEUE", "CHANGE_USER_SPACE", "ADD_USER_INDEX_ENTRY", "REMOVE_USER_INDEX_ENTRY",
 }
 
 // effectful are IBM's routines that change something or reach outside the system.

@@ -85,7 +85,8 @@ func (c *call) integer(name string) int {
 func (c *call) requireName(ctx context.Context, what, name, sql string, parameters ...any) error {
 	result, err := c.source.System.Query(ctx, ibmi.ReadOnly, mapepire.Statement{SQL: sql, Parameters: parameters, MaxRows: allRows})
 	if err != nil {
-		return err
+		c.Missed("there are no rows, and whether the %s %s exists could not be checked: %v", what, name, err)
+		return nil
 	}
 	var names []string
 	for _, row := range result.Rows {

@@ -57,7 +57,12 @@ func compileParameter(declared v1alpha1.SQLParameter) (*parameter, error) {
 		return nil, inField(errors.New("it must be from 0 to maxLength"), "minLength")
 	}
 	if p.Pattern != "" {
-		if p.pattern, err = regexp2.Compile(p.Pattern, regexp2.ECMAScript); err != nil {
+		syntax := regexp2.ECMAScript
+		// Without this \p{L} would mean the text p{L}. With it, common escapes such as \# are errors.
+		if strings.Contains(strings.ToLower(p.Pattern), `\p{`) {
+			syntax |= regexp2.Unicode
+		}
+		if p.pattern, err = regexp2.Compile(p.Pattern, syntax); err != nil {
 			return nil, inField(err, "pattern")
 		}
 		p.pattern.MatchTimeout = patternTimeout

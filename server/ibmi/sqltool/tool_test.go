@@ -52,6 +52,8 @@ func TestArguments(t *testing.T) {
 		{"type: string, pattern: '[0-9]'", `"a1b"`, `["a1b"]`},
 		{"type: string, pattern: '^(?!Q)[A-Z]+$'", `"QSYS"`, `must match the pattern`},
 		{"type: string, pattern: '^[A-Z]+$'", `"AB\n"`, `must match the pattern`},
+		{`type: string, pattern: '^\p{L}+$'`, `"Größe"`, `["Größe"]`},
+		{`type: string, pattern: '^[A-Z\#\_]+$'`, `"A#_"`, `["A#_"]`},
 		{"type: array", `[["a"]]`, `must be of type string at item 1`},
 		{"type: array, itemType: boolean, minLength: 2", `[true, false]`, `[1,0]`},
 		{"type: array, minLength: 2", `["abc"]`, `must have at least 2 items`},
