@@ -2,6 +2,7 @@ package syslog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -120,4 +121,37 @@ func TestLastYearsLinesAreNotDatedInTheFuture(t *testing.T) {
 		years = append(years, e.Time.Year())
 	}
 	assert.Equal(t, []int{2025, 2026, 2026}, years)
+}
+
+func TestEveryChangeToAnOldFileIsSeenAtOnce(t *testing.T) {
+	old, needle := time.Now().Add(-72*time.Hour), []byte(header+"needle\n")
+	changes := map[string]func(path, outside string) error{
+		"rewritten": func(path, _ string) error {
+			return errors.Join(os.WriteFile(path, needle, 0o644), os.Chtimes(path, old, old))
+		},
+		"written by another name": func(path, outside string) error {
+			return errors.Join(os.Link(path, outside), os.WriteFile(outside, needle, 0o644))
+		},
+		"replaced": func(path, outside string) error {
+			return errors.Join(os.WriteFile(outside, needle, 0o644), os.Rename(outside, path))
+		},
+		"joined by another": func(path, _ string) error { return os.WriteFile(path+".1", needle, 0o644) },
+		"linked to a file to come": func(path, _ string) error {
+			return os.WriteFile(filepath.Join(filepath.Dir(path), ".hidden", "late"), needle, 0o644)
+		},
+	}
+	for name, change := range changes {
+		roots, path := oneFile(t, "app.log", []byte(header+"filler\n"))
+		directory := filepath.Dir(path)
+		require.NoError(t, errors.Join(os.Chtimes(path, old, old), os.Mkdir(filepath.Join(directory, ".hidden"), 0o755), os.Symlink(".hidden/late", filepath.Join(directory, "late.log"))))
+		require.Zero(t, coldAndWarm(t, roots, "needle").Total)
+		require.NoError(t, change(path, filepath.Join(t.TempDir(), "outside")))
+		assert.Equal(t, 1, search(t, roots, Filter{Pattern: "needle"}).Total, name)
+		roots[0].listings.Close()
+	}
+}
+
+func TestFirstWordsOfAMessageWithNoTagAreSearched(t *testing.T) {
+	roots, _ := oneFile(t, "app.log", []byte("<27>Aug 23 15:00:00 sw1 link down on port 7\nAug 23 15:00:00 sw1 Link down on port 7\n2026-08-23T15:00:00Z Link down on port 7\n"))
+	assert.Equal(t, 3, coldAndWarm(t, roots, "^link down").Total)
 }

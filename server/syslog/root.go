@@ -83,13 +83,14 @@ type Config struct {
 
 // Root is one tree. It is safe for concurrent use.
 type Root struct {
-	config  Config
-	cache   *Cache
-	id      uint64
-	zone    *time.Location
-	zoneErr error
-	history func() *history
-	stop    context.CancelFunc
+	config   Config
+	cache    *Cache
+	id       uint64
+	zone     *time.Location
+	zoneErr  error
+	history  func() *history
+	listings tree.Memory
+	stop     context.CancelFunc
 }
 
 // Roots are the trees that a query covers.
@@ -117,7 +118,7 @@ func newRoot(cache *Cache, config Config) (*Root, context.Context) {
 
 // Probe checks that the tree is mounted and readable.
 func (r *Root) Probe(ctx context.Context) error {
-	opened, _, err := r.list(ctx, func(string) bool { return false })
+	opened, _, err := r.list(ctx, func(string) bool { return false }, false)
 	if err == nil {
 		opened.Close()
 	}
@@ -127,12 +128,15 @@ func (r *Root) Probe(ctx context.Context) error {
 // Close stops the background work. Calls in flight still finish.
 func (r *Root) Close() { r.stop() }
 
-func (r *Root) list(ctx context.Context, wanted func(source string) bool) (*tree.Tree, []*tree.Source, error) {
+func (r *Root) list(ctx context.Context, wanted func(source string) bool, refresh bool) (*tree.Tree, []*tree.Source, error) {
 	if r.zoneErr != nil {
 		return nil, nil, fmt.Errorf("root %s: %w", r.config.Name, r.zoneErr)
 	}
-	opened, err := tree.Open(r.config.Volume, r.config.Path)
+	opened, err := tree.Open(r.config.Volume, r.config.Path, &r.listings)
 	if err == nil {
+		if refresh {
+			opened.Refresh()
+		}
 		var sources []*tree.Source
 		if sources, err = opened.List(ctx, wanted); err == nil {
 			return opened, sources, nil

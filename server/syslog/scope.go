@@ -22,6 +22,8 @@ const attempts = 4
 type selection struct {
 	globs    []string
 	internal bool
+	// refresh renews the root's memory of listings, and needs every source chosen.
+	refresh bool
 }
 
 func (s selection) wants(name string) bool {
@@ -98,7 +100,7 @@ func (roots Roots) open(ctx context.Context, chosen selection) (*scope, error) {
 	s := &scope{Coverage: answer.Whole(), roots: roots, listed: time.Now()}
 	var failures []error
 	for _, root := range roots {
-		opened, sources, err := root.list(ctx, chosen.wants)
+		opened, sources, err := root.list(ctx, chosen.wants, chosen.refresh)
 		if err != nil {
 			failures = append(failures, err)
 			s.Missed("%v", err)
@@ -106,6 +108,11 @@ func (roots Roots) open(ctx context.Context, chosen selection) (*scope, error) {
 		}
 		s.trees = append(s.trees, opened)
 		tree.DropLinkedCopies(sources)
+		files := 0
+		for _, listed := range sources {
+			files += len(listed.Files)
+		}
+		s.files = slices.Grow(s.files, files)
 		for _, listed := range sources {
 			s.add(&source{Source: listed, root: root, tree: opened})
 		}

@@ -16,6 +16,7 @@ const (
 
 func (r *Root) keepWarm(ctx context.Context) {
 	defer r.cache.blocks.Forget(func(key block.Key) bool { return key.Root == r.id })
+	defer r.listings.Close()
 	for pause := time.Second; ctx.Err() == nil; pause = min(4*pause, warmEvery) {
 		r.cache.waitUntilIdle(ctx)
 		r.warm(ctx)
@@ -32,7 +33,7 @@ func (r *Root) keepWarm(ctx context.Context) {
 
 // warm summarises what has no summary yet, newest first.
 func (r *Root) warm(ctx context.Context) {
-	s, err := Roots{r}.open(ctx, selection{internal: true})
+	s, err := Roots{r}.open(ctx, selection{internal: true, refresh: true})
 	if err != nil {
 		return // Queries and Probe report it.
 	}

@@ -75,14 +75,9 @@ func NewIndex(r *Reader, version tree.Version, origin logline.Origin, earlier *I
 	return x
 }
 
-// IsSettled reports whether the end of the file is worth summarising, and safe to:
-// two writes within one tick of the file system's clock leave the same Version.
+// IsSettled reports whether the end of the file is safe to summarise, and worth it.
 func (x *Index) IsSettled(listed time.Time) bool {
-	quiet := 50 * time.Millisecond
-	if x.Growing || x.Version.Changed%int64(time.Second) == 0 {
-		quiet = 3 * time.Second
-	}
-	return listed.Sub(time.Unix(0, x.Version.Changed)).Abs() > quiet
+	return x.Version.IsSettled(listed) && (!x.Growing || listed.Sub(time.Unix(0, x.Version.Changed)).Abs() > tree.CoarsestTick)
 }
 
 // With returns a copy that has these summaries.

@@ -40,6 +40,8 @@ type Parser struct {
 	Origin
 	directory   []byte
 	secretNames map[string]bool
+	// forwarded is set for a line that is as its sender wrote it, perhaps with no tag.
+	forwarded bool
 	// decoded holds the messages that are not simply part of their line.
 	decoded, fields []byte
 	// The last date, minute and zone offset that were worked out.
@@ -152,6 +154,7 @@ func applicationLine(text []byte, r *Record) {
 
 // hostAndTag reads "host tag[pid]: message". The host, the tag and the colon may each be absent.
 func (p *Parser) hostAndTag(text []byte, r *Record) {
+	whole := text
 	word, rest := field(text)
 	if isName(word) && word[len(word)-1] != ':' && len(rest) > 0 {
 		r.Host, text = word, rest
@@ -173,6 +176,19 @@ func (p *Parser) hostAndTag(text []byte, r *Record) {
 			r.Message = rest
 		}
 	}
+	// With no colon or process ID, what was taken for names may be the message's first
+	// words. Where that is likely they stay in it too, or no search could find them.
+	switch {
+	case end < len(word):
+	case startsSentence(r.Host):
+		r.Message = whole
+	case startsSentence(word) || p.forwarded && string(word) != "-" || bytes.HasPrefix(text, []byte("last message repeated")):
+		r.Message = text
+	}
+}
+
+func startsSentence(word []byte) bool {
+	return len(word) > 1 && word[0] >= 'A' && word[0] <= 'Z' && !bytes.ContainsFunc(word[1:], func(c rune) bool { return c < 'a' || c > 'z' })
 }
 
 // namesSecret reports whether what looks like a tag could be the start of a message such
@@ -203,7 +219,9 @@ func (p *Parser) prioritised(line []byte, r *Record) (ok bool) {
 	if rest := line[end+1:]; bytes.HasPrefix(rest, []byte("1 ")) {
 		ok = p.rfc5424(rest[2:], r)
 	} else {
+		p.forwarded = true
 		ok = p.stamped(trimSpaces(rest), r)
+		p.forwarded = false
 	}
 	r.Severity, r.Level = Severity(priority%8), nil
 	return ok

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"path"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -43,12 +45,28 @@ type Problem struct {
 
 type entry struct {
 	path, target string
-	stat         unix.Stat_t
-	linked       bool
-	err          error
+	name         name
+	Version
+	// kind is the type bits of the mode.
+	kind   uint32
+	linked bool
+	err    error
+	// watch, unless zero, vouches for the rest.
+	watch int
 }
 
-func (e *entry) is(kind uint32) bool { return uint32(e.stat.Mode)&unix.S_IFMT == kind } //nolint:unconvert // Mode is narrower on macOS.
+func (e *entry) base() string { return e.path[strings.LastIndexByte(e.path, '/')+1:] }
+
+func (e *entry) set(stat *unix.Stat_t) {
+	e.Version, e.kind = versionOf(stat), uint32(stat.Mode)&unix.S_IFMT //nolint:unconvert // Mode is narrower on macOS.
+}
+
+func (e *entry) stat(directory int) error {
+	var stat unix.Stat_t
+	err := unix.Fstatat(directory, e.base(), &stat, unix.AT_SYMLINK_NOFOLLOW)
+	e.set(&stat)
+	return err
+}
 
 // List returns the sources that wanted accepts, in order of name. The name of a
 // top-level file, such as kern.log, stands for it and its rotations.
@@ -63,9 +81,9 @@ func (t *Tree) List(ctx context.Context, wanted func(source string) bool) ([]*So
 	byName := map[string]*Source{}
 	for _, top := range tops {
 		name := top.path
-		if top.is(unix.S_IFREG) {
+		if top.kind == unix.S_IFREG {
 			name = flatSource(name)
-		} else if top.err == nil && !top.is(unix.S_IFDIR) || !wanted(name) {
+		} else if top.err == nil && top.kind != unix.S_IFDIR || !wanted(name) {
 			continue
 		}
 		if byName[name] == nil {
@@ -101,17 +119,16 @@ func (t *Tree) walk(ctx context.Context, source *Source, entries []entry, depth 
 	source.Files = slices.Grow(source.Files, len(entries))
 	for i := range entries {
 		e := &entries[i]
-		version := versionOf(&e.stat)
 		switch {
 		case e.err != nil:
 			source.Problems = append(source.Problems, Problem{e.path, e.err, e.linked && !errors.Is(e.err, fs.ErrPermission)})
-		case e.is(unix.S_IFREG):
-			source.Files = append(source.Files, File{Path: e.path, Source: source.Name, Version: version, name: parseName(e.path), linked: e.linked, target: e.target})
-		case !e.is(unix.S_IFDIR) || e.linked && slices.Contains(source.visited, version.Inode):
+		case e.kind == unix.S_IFREG:
+			source.Files = append(source.Files, File{Path: e.path, Source: source.Name, Version: e.Version, name: e.name, linked: e.linked, target: e.target})
+		case e.kind != unix.S_IFDIR || e.linked && slices.Contains(source.visited, e.Inode):
 		case depth == maxDepth || ctx.Err() != nil:
 			source.Problems = append(source.Problems, Problem{Path: e.path, Err: cmp.Or(ctx.Err(), errors.New("it is nested too deeply"))})
 		default:
-			source.visited = append(source.visited, version.Inode)
+			source.visited = append(source.visited, e.Inode)
 			children, err := t.readDir(cmp.Or(e.target, e.path), nil)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
 				source.Problems = append(source.Problems, Problem{Path: e.path, Err: err})
@@ -141,31 +158,42 @@ func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]e
 		return nil, err
 	}
 	defer file.Close()
-	names, err := file.Readdirnames(-1)
-	if err != nil {
-		return nil, err
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return isIgnored(name) || wanted != nil && !wanted(name) })
-	slices.Sort(names)
-	prefix := strings.TrimPrefix(directory+"/", "./")
-	descriptor, entries, vanished := int(file.Fd()), make([]entry, 0, len(names)), false
-	for _, name := range names {
-		e := entry{path: prefix + name}
-		e.err = unix.Fstatat(descriptor, name, &e.stat, unix.AT_SYMLINK_NOFOLLOW)
-		if e.is(unix.S_IFLNK) {
-			t.follow(&e)
+	descriptor, version, vanished := int(file.Fd()), versionOf(&before), false
+	keeps := t.refreshing && version.IsSettled(time.Now()) && isLocal(descriptor)
+	entries, known := t.memory.recall(directory, version, wanted)
+	if !known {
+		if entries, err = readNames(file, directory, wanted); err != nil {
+			return nil, err
 		}
-		if !errors.Is(e.err, fs.ErrNotExist) {
-			entries = append(entries, e)
-		} else if !e.linked {
-			vanished = true
+	}
+	for i := range entries {
+		if e := &entries[i]; e.watch == 0 {
+			*e = entry{path: e.path, name: e.name}
+			if e.err = e.stat(descriptor); e.kind == unix.S_IFLNK {
+				t.follow(e)
+			}
+			vanished = vanished || !e.linked && errors.Is(e.err, fs.ErrNotExist)
 		}
 	}
 	var after unix.Stat_t
-	if err := unix.Fstat(descriptor, &after); err != nil || after.Mtim != before.Mtim || vanished {
-		return entries, cmp.Or(err, ErrChanged)
+	if err = unix.Fstat(descriptor, &after); after.Mtim != before.Mtim || vanished {
+		err = cmp.Or(err, ErrChanged)
+	} else if keeps && !known {
+		t.memory.keep(directory, descriptor, version, entries)
 	}
-	return entries, nil
+	return slices.DeleteFunc(entries, func(e entry) bool { return e.err != nil && errors.Is(e.err, fs.ErrNotExist) }), err
+}
+
+func readNames(file *os.File, directory string, wanted func(name string) bool) ([]entry, error) {
+	names, err := file.Readdirnames(-1)
+	names = slices.DeleteFunc(names, func(name string) bool { return isIgnored(name) || wanted != nil && !wanted(name) })
+	slices.Sort(names)
+	prefix, entries := strings.TrimPrefix(directory+"/", "./"), make([]entry, len(names))
+	for i, name := range names {
+		entries[i].path = prefix + name
+		entries[i].name = parseName(entries[i].path)
+	}
+	return entries, err
 }
 
 // follow replaces a link by its target. An os.Root refuses every absolute link, so one
@@ -177,7 +205,8 @@ func (t *Tree) follow(link *entry) {
 		link.target, _ = filepath.Rel(top, absolute)
 	}
 	target, stat, err := t.open(cmp.Or(link.target, link.path), 0)
-	if link.stat, link.err = stat, err; err == nil {
+	link.set(&stat)
+	if link.err = err; err == nil {
 		target.Close()
 	}
 }

@@ -20,13 +20,17 @@ import (
 var ErrChanged = errors.New("it was rotated or removed while being read")
 
 // Tree is an open log directory.
-type Tree struct{ root *os.Root }
+type Tree struct {
+	root       *os.Root
+	memory     *Memory
+	refreshing bool
+}
 
 // Open opens a directory. With a volume, it is relative to that and cannot leave it.
-func Open(volume, directory string) (*Tree, error) {
+func Open(volume, directory string, memory *Memory) (*Tree, error) {
 	if volume == "" {
 		root, err := os.OpenRoot(directory)
-		return &Tree{root}, err
+		return &Tree{root: root, memory: memory}, err
 	}
 	outer, err := os.OpenRoot(volume)
 	if err != nil {
@@ -34,7 +38,7 @@ func Open(volume, directory string) (*Tree, error) {
 	}
 	defer outer.Close()
 	root, err := outer.OpenRoot(path.Clean(directory))
-	return &Tree{root}, err
+	return &Tree{root: root, memory: memory}, err
 }
 
 // Close releases the directory.
@@ -45,6 +49,19 @@ type Version struct {
 	Inode             Inode
 	Size              int64
 	Modified, Changed int64
+}
+
+// CoarsestTick is more than a tick of any file system's clock.
+const CoarsestTick = 3 * time.Second
+
+// IsSettled reports whether any change after a moment must give another Version:
+// two within one tick of the file system's clock leave the same.
+func (v Version) IsSettled(at time.Time) bool {
+	tick := 50 * time.Millisecond
+	if v.Changed%int64(time.Second) == 0 {
+		tick = CoarsestTick
+	}
+	return at.Sub(time.Unix(0, v.Changed)).Abs() > tick
 }
 
 // Inode identifies a file whatever it is called.
