@@ -155,3 +155,18 @@ func TestFirstWordsOfAMessageWithNoTagAreSearched(t *testing.T) {
 	roots, _ := oneFile(t, "app.log", []byte("<27>Aug 23 15:00:00 sw1 link down on port 7\nAug 23 15:00:00 sw1 Link down on port 7\n2026-08-23T15:00:00Z Link down on port 7\n"))
 	assert.Equal(t, 3, coldAndWarm(t, roots, "^link down").Total)
 }
+
+func TestTailPagesKeepLinesFromTheFutureAndSkipNewOnes(t *testing.T) {
+	line := func(at time.Time, message string) string {
+		return at.UTC().Format(time.RFC3339Nano) + " h app p INFO " + message + "\n"
+	}
+	text := line(time.Now().AddDate(1, 0, 0), "ahead") + header + "last\n"
+	roots, path := oneFile(t, "app.log", []byte(text))
+	first, err := roots.Tail(context.Background(), Filter{}, Page{Limit: 1})
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(path, []byte(text+line(time.Now(), "new")), 0o644))
+	second, err := roots.Tail(context.Background(), Filter{}, Page{Limit: 1, Cursor: first.NextCursor})
+	require.NoError(t, err)
+	require.Len(t, second.Entries, 1)
+	assert.Equal(t, "ahead", second.Entries[0].Message)
+}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
@@ -23,11 +24,11 @@ func (roots Roots) Tail(ctx context.Context, filter Filter, page Page) (*Entries
 		result.Total = result.show(asked)
 		if passed := r.Skip + result.Total; len(last) > passed {
 			// Lines written from now on must not push the next page along.
-			times := r.times
-			if times.Last == always.Last {
-				times.Last = max(s.listed.UnixNano(), result.Entries[result.Total-1].Time.UnixNano())
+			next := position{Times: r.Times, Newest: r.Newest, Skip: passed}
+			if page.Cursor == "" {
+				next.Newest = max(s.listed.UnixNano(), result.Entries[result.Total-1].Time.UnixNano())
 			}
-			result.NextCursor = answer.Cursor(position{Times: &times, Skip: passed})
+			result.NextCursor = answer.Cursor(next)
 			if result.Total < len(asked) || page.Limit > r.limit {
 				result.Cut("Only the last %d fit. Pass cursor=%s for the ones before.", result.Total, result.NextCursor)
 			}
@@ -57,7 +58,7 @@ type series struct {
 // lastWritten reads each series backwards, a file at a time, until it has enough lines.
 func (s *scope) lastWritten(ctx context.Context, r *request) []*candidate {
 	size := r.Skip + r.limit + 1
-	found := &endings{request: r, byRank: make([]*series, len(s.files))}
+	found := &endings{request: r, now: s.listed.UnixNano(), byRank: make([]*series, len(s.files))}
 	var all []*series
 	for i, f := range s.files {
 		if i == 0 || f.source != s.files[i-1].source || f.Series() != s.files[i-1].Series() {
@@ -109,6 +110,7 @@ func mergeByTime(all []*series, size int) (merged []*candidate) {
 // endings is the sink of Tail. One worker at a time reads a series, so it needs no lock.
 type endings struct {
 	*request
+	now    int64
 	byRank []*series
 }
 
@@ -118,7 +120,10 @@ func (e *endings) take(_ int, f *file, lines []line) {
 	list := e.byRank[f.rank].list
 	var offered []ranked
 	for i := len(lines) - 1; i >= 0 && len(offered) < list.size; i-- {
-		offered = append(offered, ranked{&lines[i], priority{-int64(f.rank), -lines[i].offset}})
+		// Lines stamped since the first page are new. Those from the future may be of any age.
+		if at := lines[i].Time; at <= e.Newest || at > e.now+int64(time.Minute) {
+			offered = append(offered, ranked{&lines[i], priority{-int64(f.rank), -lines[i].offset}})
+		}
 	}
 	list.offer(0, f, e.pattern, offered)
 }
