@@ -85,10 +85,8 @@ func (s *Server) dispatch(ctx context.Context, request mcp.CallToolRequest) (*mc
 	r.finish(call, out, err)
 	s.audit(r)
 
-	if r.outcome != outcomeOK {
-		if hidden := requireView(ctx, call); hidden != nil {
-			from.refuse(hidden)
-		}
+	if r.outcome == outcomeOK {
+		from.served.Store(true)
 	}
 	if err == nil {
 		return result(out, from.parcels), nil

@@ -18,7 +18,6 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/auth"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
-	"github.com/triage-mcp/triage-mcp/server/tools"
 )
 
 const (
@@ -68,7 +67,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	ctx := withPeer(r.Context(), from)
 
 	started := time.Now()
-	method, err := e.admit(ctx, w, r, from)
+	method, err := e.admit(ctx, reply, r, from)
 	if err != nil {
 		refused := record{outcome: outcomeUnauthenticated, caller: r.RemoteAddr, err: err, started: started}
 		if from.caller != nil {
@@ -94,7 +93,7 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // admit fills in the peer and returns the request's JSON-RPC method, if it has one.
-func (e *endpoint) admit(ctx context.Context, w http.ResponseWriter, r *http.Request, from *peer) (method mcp.MCPMethod, err error) {
+func (e *endpoint) admit(ctx context.Context, reply *replyWriter, r *http.Request, from *peer) (method mcp.MCPMethod, err error) {
 	if !e.allowsOrigin(r) {
 		return "", errForeignOrigin
 	}
@@ -105,7 +104,7 @@ func (e *endpoint) admit(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return "", errNotLoaded
 	}
 	if r.Method == http.MethodPost {
-		if method, err = peekMethod(w, r); err != nil {
+		if method, err = peekMethod(reply.ResponseWriter, r); err != nil {
 			return "", err
 		}
 	}
@@ -117,16 +116,18 @@ func (e *endpoint) admit(ctx context.Context, w http.ResponseWriter, r *http.Req
 		return "", errNoView
 	}
 	if method == mcp.MethodToolsCall {
-		return method, nil // A call that succeeds has shown its right; dispatch checks the others.
+		// Checking only a call that fails keeps the others at one access review.
+		reply.veto = func() error { return e.requireView(ctx, from) }
+		return method, nil
 	}
-	return method, requireView(ctx, e.server.newCall(ctx))
+	return method, e.requireView(ctx, from)
 }
 
-func requireView(ctx context.Context, call *tools.Call) error {
-	if call.View == nil {
+func (e *endpoint) requireView(ctx context.Context, from *peer) error {
+	if from.served.Load() {
 		return nil
 	}
-	seen, err := call.SeesView(ctx)
+	seen, err := e.server.newCall(ctx).SeesView(ctx)
 	if err == nil && !seen {
 		return errNoView
 	}

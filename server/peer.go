@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/triage-mcp/triage-mcp/server/auth"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
@@ -17,6 +18,8 @@ type peer struct {
 	parcels  *parcels
 	// refuse replaces the reply with an HTTP error, where mcp-go lets a hook return none.
 	refuse func(error)
+	// served says that a tool has answered, which shows the caller's right to the view.
+	served atomic.Bool
 }
 
 type peerKey struct{}

@@ -16,11 +16,23 @@ type replyWriter struct {
 	// status is held back until the body's length is known.
 	status        int
 	sent, refused bool
+	// veto, when set, is asked before anything is sent.
+	veto func() error
 }
 
 func (w *replyWriter) WriteHeader(status int) { w.status = status }
 
+func (w *replyWriter) askVeto() {
+	if !w.sent && w.veto != nil {
+		if err := w.veto(); err != nil {
+			w.refuse(err)
+		}
+		w.veto = nil
+	}
+}
+
 func (w *replyWriter) sendHeader() {
+	w.askVeto()
 	if !w.sent && w.status != 0 {
 		w.ResponseWriter.WriteHeader(w.status)
 	}
@@ -28,7 +40,7 @@ func (w *replyWriter) sendHeader() {
 }
 
 func (w *replyWriter) Write(message []byte) (int, error) {
-	if w.refused {
+	if w.askVeto(); w.refused {
 		return len(message), nil
 	}
 	pieces := w.parcels.unpack(message)

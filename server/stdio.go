@@ -10,12 +10,15 @@ import (
 	"go.uber.org/zap"
 )
 
+// stdioWorkers is the most that mcp-go allows. A call that waits its turn holds one.
+const stdioWorkers = 100
+
 // ServeStdio serves whoever started the process, until its input ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	owner := ownerPeer()
 	stdio := mcpserver.NewStdioServer(s.mcp)
 	mcpserver.WithErrorLogger(zap.NewStdLog(s.options.Log))(stdio)
-	mcpserver.WithWorkerPoolSize(callsPerCaller)(stdio)
+	mcpserver.WithWorkerPoolSize(stdioWorkers)(stdio)
 	mcpserver.WithQueueSize(waitingPerLane)(stdio)
 	err := stdio.Listen(withPeer(ctx, owner), drainingReader{in, &s.gate}, unpackingWriter{out, owner.parcels})
 	if errors.Is(err, context.Canceled) {

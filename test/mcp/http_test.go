@@ -138,5 +138,10 @@ func TestMetricsCountCallsAndNameNothing(t *testing.T) {
 
 	health := strings.TrimSuffix(server.URL, "mcp") + "healthz"
 	require.NotContains(t, get(health, ""), "silent")
+	rebound, err := http.NewRequest(http.MethodGet, health, nil)
+	require.NoError(t, err)
+	rebound.Host, rebound.Header = "other.example", http.Header{"Authorization": {"Bearer secret-token"}}
+	_, body := exchange(rebound)
+	require.Contains(t, body, `"pools":{}`)
 	require.Contains(t, get(health, "secret-token"), `"silent":{"initialized":false`)
 }

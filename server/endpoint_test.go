@@ -1,0 +1,54 @@
+package server
+
+import (
+	"context"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"go.uber.org/zap"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+	"github.com/triage-mcp/triage-mcp/server/auth"
+	"github.com/triage-mcp/triage-mcp/server/catalog"
+	"github.com/triage-mcp/triage-mcp/server/tools"
+)
+
+// stranger has a valid token and no rights.
+type stranger struct{}
+
+func (s stranger) Authenticate(context.Context, string) (auth.Caller, error)       { return s, nil }
+func (stranger) Name() string                                                      { return "stranger" }
+func (stranger) Usable(context.Context, v1alpha1.Kind, []string) ([]string, error) { return nil, nil }
+
+func TestNoRequestShowsAStrangerThatAViewExists(t *testing.T) {
+	s := New(Options{Timeout: DefaultTimeout, Log: zap.NewNop(), Audit: zap.NewNop()})
+	s.Update(catalog.NewBuilder(tools.BuiltinNames(), nil).Build(catalog.Resources{
+		ToolSets: []*v1alpha1.ToolSet{{ObjectMeta: metav1.ObjectMeta{Name: "payroll"}, Spec: v1alpha1.ToolSetSpec{Include: []string{"*"}}}},
+	}))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	go func() { _ = s.ServeHTTP(t.Context(), listener, HTTPOptions{Path: "/mcp", Authenticator: stranger{}}) }()
+
+	for _, session := range []string{"", "mcp-session-00000000-0000-4000-8000-000000000000"} {
+		for _, message := range []string{
+			`"id":1,"method":"tools/list"`,
+			`"id":1,"method":"tools/call","params":{"name":"list_targets"}`,
+			`"id":1,"method":"tools/call","params":{"name":"triage"}`,
+			`"id":1,"method":"tools/call","params":7`,
+			`"method":"tools/call"`,
+		} {
+			request, err := http.NewRequest(http.MethodPost, "http://"+listener.Addr().String()+"/mcp/payroll", strings.NewReader(`{"jsonrpc":"2.0",`+message+`}`))
+			require.NoError(t, err)
+			request.Header = http.Header{"Authorization": {"Bearer any"}, "Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
+			response, err := http.DefaultClient.Do(request)
+			require.NoError(t, err)
+			response.Body.Close()
+			assert.Equal(t, http.StatusNotFound, response.StatusCode, message)
+		}
+	}
+}
