@@ -116,7 +116,7 @@ func (f *finder) assigned(name span, k kind, separator byte, at int) {
 			value.end = at + strings.IndexByte(text[at:value.end]+"}", '}')
 		}
 		word := text[value.start:value.end]
-		if separator == ':' && prose.has(strings.TrimRight(word, ".:!)")) || strings.EqualFold(text[name.start:name.end], "pass") && len(word) < 3 {
+		if separator == ':' && (prose.has(strings.TrimRight(word, ".:!)")) || isDiagnosis(word)) || strings.EqualFold(text[name.start:name.end], "pass") && len(word) < 3 {
 			return
 		}
 		if k.hides(word) && k != doubtful && word != "" && !onlyReferences(word) {

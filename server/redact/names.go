@@ -26,8 +26,10 @@ var (
 	credentialEndings = []string{"secret", "token", "credential", "credentials", "creds", "jsessionid", "sessid"}
 	notPasswords      = words("bypass compass overpass surpass trespass encompass nopasswd askpass oldpwd chpasswd htpasswd sshpass gpasswd")
 	shortPasswords    = words("pw psk rootpw bindpw dbpw adminpw userpw")
-	keyQualifiers     = words(`api app secret private priv shared preshared access encryption encrypt decryption enc signing sign license licence
-		master aes des client account subscription auth hmac crypto cipher session jwt ltpa symmetric storage service consumer`)
+	// These keys are given in place, never as a file, so one that looks like a path is secret too.
+	inlineKeys    = words("api access encryption aes shared preshared password")
+	keyQualifiers = words(`app secret private priv encrypt decryption enc signing sign license licence
+		master des client account subscription auth hmac crypto cipher session jwt ltpa symmetric storage service consumer`)
 	publicKeys = words("public pub primary foreign cache routing partition sort host row map message msg idempotency object business correlation")
 	// descriptors, after a secret word, make the name that of a setting about the secret.
 	descriptors = words(`url uri endpoint host hostname port server file files filename path dir directory location store name names alias ref id ids
@@ -47,6 +49,12 @@ var (
 
 // classify reads a name word by word. The last word that says anything decides.
 func classify(name string) kind {
+	switch {
+	case hasSuffixFold(name, "auth.user.info"): // Kafka's user:password.
+		return password
+	case hasPrefixFold(name, "wasoidcclient_"): // The session cookie of Liberty's OpenID Connect client.
+		return credential
+	}
 	k, previous := plain, ""
 	for word, rest := nextWord(name); word != ""; word, rest = nextWord(rest) {
 		switch own := classifyWord(word, previous); {
@@ -98,7 +106,9 @@ func classifyKey(qualifier, previous string) kind {
 		qualifier = previous
 	}
 	switch {
-	case keyQualifiers.has(qualifier) || strings.EqualFold(qualifier, "password"):
+	case inlineKeys.has(qualifier):
+		return credential
+	case keyQualifiers.has(qualifier):
 		return keyMaterial
 	case qualifier == "" || publicKeys.has(qualifier):
 		return plain
@@ -141,6 +151,19 @@ func isLocation(value string) bool {
 	}
 	isPath := strings.HasPrefix(value, "/") || strings.HasPrefix(value, "${") || strings.HasPrefix(value, "~/")
 	return isPath && strings.Contains(value, ".") && strings.Contains(value, "/") || keyExtension(value)
+}
+
+// isDiagnosis recognises an exception's class or a message ID, as in "cannot get a token: java.io.IOException: x".
+func isDiagnosis(word string) bool {
+	word, introduces := strings.CutSuffix(word, ":")
+	if skip(word, 0, func(c byte) bool { return isAlnum(c) || c == '.' || c == '$' }) < len(word) {
+		return false
+	}
+	if strings.Contains(word, ".") {
+		return strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error")
+	}
+	last := len(word) - 1
+	return introduces && last >= 7 && oneOf(word[last], "IAWEF") && last-skipBack(word, last, isDigit) == 4 && word == strings.ToUpper(word)
 }
 
 // isQuantity recognises a small number or a duration.

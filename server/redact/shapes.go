@@ -52,18 +52,35 @@ func (f *finder) encoded(at int) {
 	if hasPrefixFold(label, "custom") && isLetter(byteAt(label, len("custom"))) && !isBase64(byteAt(text, at+closer+1)) || strings.ContainsAny(label, " =,\"") {
 		return
 	}
-	if payload := f.bare(at + closer + 1); payload.end > payload.start && (isBase64(text[payload.start]) || payload.end-payload.start > 3) {
+	if f.xml && isQuote(byteAt(text, at-1)) && isBase64(byteAt(text, at+closer+1)) {
+		f.take(f.argument(at - 1))
+	} else if payload := f.bare(at + closer + 1); payload.end > payload.start && (isBase64(text[payload.start]) || payload.end-payload.start > 3) {
 		f.take(span{at, payload.end})
 	}
 }
 
 // pem masks a private key's body, to the end of the text if it was cut short.
 func (f *finder) pem(at, after int) {
-	if at < f.pemTo || !strings.Contains(f.text[max(0, at-24):at], "BEGIN ") {
-		return
+	from := max(0, at-24)
+	switch label := f.text[from:at]; {
+	case at < f.pemTo:
+	case strings.Contains(label, "BEGIN "):
+		f.pemTo = after + indexOrEnd(f.text[after:], "-----END")
+		f.take(span{after, f.pemTo})
+	case strings.Contains(label, "-----END "):
+		f.keyLinesAbove(from + strings.Index(label, "-----END "))
 	}
-	f.pemTo = after + indexOrEnd(f.text[after:], "-----END")
-	f.take(span{after, f.pemTo})
+}
+
+// keyLinesAbove masks the body of a key whose first line is missing, as when a file is read from its middle.
+func (f *finder) keyLinesAbove(end int) {
+	for byteAt(f.text, end-1) == '\n' && end > 0 {
+		last := skipBack(f.text, end, isSpace)
+		if end = skipBack(f.text, last, isBase64); end == last || byteAt(f.text, end-1) != '\n' {
+			return
+		}
+		f.mask(span{end, last})
+	}
 }
 
 // keyLine masks a text that is one line of a key's body and nothing else, since a collector
@@ -146,12 +163,16 @@ func (f *finder) userInfo(at int) {
 	if strings.HasPrefix(url, "${") {
 		port = strings.IndexByte(url, '}') + 1
 	}
-	if port > 0 && oneOf(byteAt(url, port), "/;,?\\)") {
+	end := hostAfter(url)
+	if end <= 0 {
 		return
 	}
-	if end := hostAfter(url); end > 0 {
-		f.take(span{user + 1, user + 1 + end})
+	// In h:8080/a@b and h:1433;user=a@b the digits are a port, but a password can start with digits too.
+	isWeb := hasSuffixFold(strings.TrimRight(f.text[:at], `:/\sS`), "http")
+	if port > 0 && oneOf(byteAt(url, port), "/;,?\\)") && (isWeb || strings.ContainsAny(url[:end], "=:")) {
+		return
 	}
+	f.mask(span{user + 1, user + 1 + end}) // Not taken: the @ may lie inside a later ;password=.
 }
 
 // oracleLogin masks the password of user/password@database.

@@ -57,7 +57,8 @@ func init() {
 		add(clientRule, c.program)
 	}
 	add(nameRule, "pass", "pwd", "psw", "_pw", ".pw", "-pw", "pw=", `pw"`, "psk", "kennwort", "secret", "token", "key", "cred",
-		"authorization", "auth=", `auth"`, "cookie", "sessionid", "session_id", "session-id", "sessid", "sig=", "signature=", "code=", "assertion=", "samlresponse=")
+		"authorization", "auth=", `auth"`, "cookie", "sessionid", "session_id", "session-id", "sessid", "sig=", "signature=", "code=", "assertion=", "samlresponse=",
+		"auth.user.info", "wasoidcclient_")
 }
 
 // hash takes three bytes, in any case, from the low end of four.

@@ -150,10 +150,16 @@ func (f *finder) withBlanks(name, value span) int {
 	switch {
 	case ownsLine(before, name.start <= 64):
 		end = len(rest)
+	case f.xml && oneOf(byteAt(text, name.start-1), `;:?&"'`): // A list inside an attribute.
+		end = strings.IndexAny(rest, `;&"'`)
 	case strings.HasSuffix(before, ";"):
 		end = strings.IndexAny(rest, `;"`)
-	case strings.HasSuffix(before, "{"), strings.HasSuffix(before, ", "):
-		end = strings.IndexAny(rest, ",}")
+	case strings.HasSuffix(before, ":"): // Db2's first property.
+		end = strings.IndexByte(rest, ';')
+	case oneOf(byteAt(text, name.start-1), "{(["), strings.HasSuffix(before, ", "):
+		if end = strings.IndexAny(rest, ",}"); end < 0 || strings.Contains(rest[:end], "=") {
+			end = strings.IndexAny(rest, ")]")
+		}
 	case strings.HasPrefix(text[name.start:], "-D"):
 		if end = strings.Index(rest, " -"); end > 0 && strings.ContainsAny(rest[:end], "./") {
 			end = -1
