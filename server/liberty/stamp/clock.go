@@ -3,6 +3,7 @@ package stamp
 import (
 	"bytes"
 	"cmp"
+	"slices"
 	"time"
 )
 
@@ -10,12 +11,17 @@ import (
 // file server's clock is behind or the JVM's zone is not the one we assume.
 const skew = 15 * time.Hour
 
+// copiedAfter is how long after its last stamp a modification time stops being evidence.
+const copiedAfter = 30 * 24 * time.Hour
+
 // Clock gives one file's stamps their meaning. It is not safe for concurrent use.
 type Clock struct {
 	zone     *time.Location
 	modified time.Time
 	// order is 0 until there is evidence.
 	order Order
+	// last is the latest stamp in the samples.
+	last Stamp
 
 	// The last hour that was worked out: neighbouring entries nearly always share it.
 	hour      Stamp
@@ -27,30 +33,56 @@ type Clock struct {
 func NewClock(zone *time.Location, modified time.Time, samples ...[]byte) *Clock {
 	c := &Clock{zone: cmp.Or(zone, time.UTC), modified: modified}
 	possible := MonthFirst | DayFirst | YearFirst
-	var last Stamp
 	var locale Order
+	var liberty bool
 	for _, sample := range samples {
 		for line := range bytes.Lines(sample) {
-			if s, ok := Find(line); !ok {
+			s, ok := Find(line)
+			switch own := ok && hasThread(line[s.End:]); {
+			case !ok:
 				locale = cmp.Or(locale, localeOrder(line))
-			} else if line[0] == '[' || last.orders == 0 || last.orders == s.orders {
-				last, possible = s, cmp.Or(possible&s.orders, s.orders)
+			case own && !liberty: // From here on, any other stamp is only quoted.
+				c.last, possible, liberty = s, s.orders, true
+			case own || !liberty && (line[0] == '[' || c.last.orders == 0 || c.last.orders&s.orders != 0):
+				c.last, possible = s, cmp.Or(possible&s.orders, s.orders)
 			}
 		}
 	}
-	if last.orders == 0 {
-		c.order = locale
-		return c
-	}
-	// A file is last written at its last stamp, unless it was copied. That is better
-	// evidence than the header, whose locale need not be the one used for dates.
-	c.order = c.latest(last, possible)
-	if possible&locale != 0 && (c.read(last, c.order).Sub(modified).Abs() > 24*time.Hour || c.read(last, locale).Equal(c.read(last, c.order))) {
-		c.order = locale
-	} else if possible&MonthFirst != 0 && possible&DayFirst != 0 && last.date[0] == last.date[1] && c.order != YearFirst {
-		c.order = 0 // 3/3/26 says nothing about the order.
+	if c.order = locale; c.last.orders != 0 {
+		c.order = c.choose(possible, locale)
 	}
 	return c
+}
+
+// hasThread recognises the column that follows a stamp of Liberty's or WebSphere's own.
+func hasThread(rest []byte) bool {
+	return len(rest) > 9 && rest[0] == ' ' && rest[9] == ' ' && len(bytes.TrimLeft(rest[1:9], "0123456789abcdef")) == 0
+}
+
+// choose returns the file's order, or 0 if each stamp must be judged alone.
+func (c *Clock) choose(possible, locale Order) Order {
+	// A file is last written at its last stamp, unless it was copied. That is better
+	// evidence than the header, whose locale need not be the one used for dates.
+	order := c.latest(c.last, possible)
+	at := c.read(c.last, order)
+	age := c.modified.Sub(at)
+	if possible&locale != 0 && (age.Abs() > 24*time.Hour || c.read(c.last, locale).Equal(at)) {
+		return locale
+	}
+	for other := MonthFirst; other <= YearFirst; other <<= 1 {
+		if other != order && possible&other != 0 && c.read(c.last, other).Equal(at) {
+			return 0 // 3/3/26 and 26/03/26 say nothing about the order.
+		}
+	}
+	if age > copiedAfter && possible&MonthFirst != 0 && possible&DayFirst != 0 && order != YearFirst {
+		if order = MonthFirst; c.last.padded {
+			order = DayFirst
+		}
+		if c.read(c.last, order).After(c.modified) {
+			return c.latest(c.last, possible)
+		}
+	}
+	return order
 }
 
 // localeOrder reads the end of the header line "os = Linux (5.14.0; amd64) (en_US)".
@@ -110,40 +142,45 @@ func (c *Clock) latest(s Stamp, orders Order) (best Order) {
 }
 
 func (c *Clock) read(s Stamp, order Order) time.Time {
-	year, month, day := s.fields(order)
-	in := func(zone *time.Location) time.Time {
-		return time.Date(year, time.Month(month), day, s.hour, s.minute, s.second, s.nanos, zone)
-	}
-	wall := in(time.UTC)
+	wall := s.in(order, time.UTC)
 	offset := s.offset
 	if !s.hasOffset {
 		offsets := zones()[s.zone]
 		if len(offsets) == 0 {
-			return in(c.zone).UTC()
+			return s.in(order, c.zone).UTC()
 		}
-		_, local := in(c.zone).Zone()
-		offset = c.settle(offsets, local, wall)
+		name, local := s.in(order, c.zone).Zone()
+		if offset = local; name != string(bytes.TrimRight(s.zone[:], "\x00")) {
+			// One stamp decides for the whole file, or its older entries would move to another continent.
+			witness := wall
+			if c.last.zone == s.zone && c.last.orders&order != 0 {
+				witness = c.last.in(order, time.UTC)
+			}
+			offset = c.settle(offsets, local, witness)
+		}
 	}
 	return wall.Add(-time.Duration(offset) * time.Second)
 }
 
-// settle picks among the meanings of a zone's name: one near the host's own offset,
-// or else the most common that does not put the stamp after the file was written.
-func (c *Clock) settle(offsets []int, local int, wall time.Time) int {
-	distance := func(offset int) int { return max(offset-local, local-offset) }
-	nearest := offsets[0]
-	for _, offset := range offsets {
-		if distance(offset) < distance(nearest) {
-			nearest = offset
-		}
-	}
+func (s *Stamp) in(order Order, zone *time.Location) time.Time {
+	year, month, day := s.fields(order)
+	return time.Date(year, time.Month(month), day, s.hour, s.minute, s.second, s.nanos, zone)
+}
+
+// settle picks among the meanings of a zone's name: one by which the file was written just
+// after its last stamp, one at or near the host's offset, or the most common that is not in the future.
+func (c *Clock) settle(offsets []int, local int, last time.Time) int {
+	age := func(offset int) time.Duration { return c.modified.Sub(last) + time.Duration(offset)*time.Second }
 	// Most hosts keep UTC, which says nothing about where they are.
-	if local != 0 && distance(nearest) <= 3*3600 {
-		return nearest
-	}
-	for _, offset := range offsets {
-		if !wall.Add(-time.Duration(offset) * time.Second).After(c.modified.Add(time.Minute)) {
-			return offset
+	near := func(offset, hours int) bool { return local != 0 && max(offset-local, local-offset) <= hours*3600 }
+	for _, fits := range [...]func(int) bool{
+		func(offset int) bool { return age(offset) > -time.Minute && age(offset) < 59*time.Minute },
+		func(offset int) bool { return near(offset, 0) },
+		func(offset int) bool { return near(offset, 3) },
+		func(offset int) bool { return age(offset) > -time.Minute },
+	} {
+		if i := slices.IndexFunc(offsets, fits); i >= 0 {
+			return offsets[i]
 		}
 	}
 	return offsets[0]

@@ -18,6 +18,8 @@ type Stamp struct {
 	zone                        zoneName
 	offset                      int
 	hasOffset                   bool
+	// padded says that the first field has a leading zero, which en_US never writes.
+	padded bool
 }
 
 // Order is a set of the ways to read three date fields.
@@ -166,6 +168,7 @@ func (r *reader) date(s *Stamp) bool {
 		return digits[1] > 0 && digits[2] == 4 && s.valid(MonthFirst)
 	}
 	s.date[0], digits[0] = r.number()
+	s.padded = digits[0] == 2 && s.date[0] < 10
 	separator := r.peek()
 	if digits[0] == 0 || separator != '/' && separator != '-' && separator != '.' && separator != ' ' {
 		return false

@@ -62,10 +62,40 @@ func TestOrderIsDecidedOncePerFile(t *testing.T) {
 		return NewClock(time.UTC, modified, []byte(sample)).Time(s).Month()
 	}
 	june := time.Date(2026, 6, 5, 2, 0, 0, 0, time.UTC)
-	assert.Equal(t, time.April, month(june, line))
+	assert.Equal(t, time.April, month(june.AddDate(0, -2, 0), line))
 	assert.Equal(t, time.March, month(june, "os = Linux (5; amd64) (en_US)\n"+line))
 	assert.Equal(t, time.March, month(june, line+"[3/13/26 1:00:00:000 UTC] x\n"))
 	assert.Equal(t, time.March, month(june, "os = Linux (5; amd64) (en_GB)\n"+line+"[6/5/26 1:00:00:000 UTC] x\n"))
+}
+
+// Each case asks for the first line's time, in a file that ends with the last.
+func TestOlderEntriesReadLikeTheLast(t *testing.T) {
+	for _, c := range []struct{ name, host, first, last, modified, want string }{
+		{"China on a UTC host", "UTC", "[26-3-1 10:00:00:000 CST]", "[26-3-4 15:00:00:000 CST]", "2026-03-04T07:00:00Z", "2026-03-01T02:00:00Z"},
+		{"Chicago on a UTC host", "UTC", "[3/1/26 10:00:00:000 CST]", "[3/4/26 1:00:00:000 CST]", "2026-03-04T07:00:00Z", "2026-03-01T16:00:00Z"},
+		{"Chicago on a host in Tokyo", "Asia/Tokyo", "[3/1/26 10:00:00:000 CST]", "[3/4/26 1:00:00:000 CST]", "2026-03-04T07:00:00Z", "2026-03-01T16:00:00Z"},
+		{"Havana", "America/Havana", "[1/3/26 10:00:00:000 CST]", "[4/3/26 2:00:00:000 CST]", "2026-03-04T07:00:00Z", "2026-03-01T15:00:00Z"},
+		{"Israel on a UTC host", "UTC", "[1.3.2026, 10:00:00:000 IST]", "[4.3.2026, 9:00:00:000 IST]", "2026-03-04T07:00:00Z", "2026-03-01T08:00:00Z"},
+		{"India on a host in Berlin", "Europe/Berlin", "[1/3/26 10:00:00:000 IST]", "[4/3/26 12:30:00:000 IST]", "2026-03-04T07:00:00Z", "2026-03-01T04:30:00Z"},
+		{"Irish summer on a UTC host", "UTC", "[01/07/26 10:00:00:000 IST]", "[04/07/26 8:00:00:000 IST]", "2026-07-04T07:00:00Z", "2026-07-01T09:00:00Z"},
+		{"Manila on a UTC host", "UTC", "[3/1/26, 10:00:00:000 PST]", "[3/4/26, 15:00:00:000 PST]", "2026-03-04T07:00:00Z", "2026-03-01T02:00:00Z"},
+		{"Arabia on a UTC host", "UTC", "[3/1/26, 10:00:00:000 AST]", "[3/4/26, 10:00:00:000 AST]", "2026-03-04T07:00:00Z", "2026-03-01T07:00:00Z"},
+		{"month first with BST", "Europe/London", "[7/1/26 10:00:00:000 BST]", "[7/4/26 8:00:00:000 BST]", "2026-07-04T07:00:00Z", "2026-07-01T09:00:00Z"},
+		{"day first with EDT", "America/Toronto", "[01/07/26 10:00:00:000 EDT]", "[04/07/26 3:00:00:000 EDT]", "2026-07-04T07:00:00Z", "2026-07-01T14:00:00Z"},
+		{"Canadian French", "UTC", "[26-03-01 10:00:00:000 HNE]", "[26-03-04 2:00:00:000 HNE]", "2026-03-04T07:00:00Z", "2026-03-01T15:00:00Z"},
+		{"Finnish with an offset", "UTC", "[1.3.2026 10.00.00:000 UTC+2]", "[4.3.2026 9.00.00:000 UTC+2]", "2026-03-04T07:00:00Z", "2026-03-01T08:00:00Z"},
+		{"Japan when day and year agree", "Asia/Tokyo", "[26/03/20 10:00:00:000 JST]", "[26/03/26 16:00:00:000 JST]", "2026-03-26T07:00:00Z", "2026-03-20T01:00:00Z"},
+		{"Britain when day and year agree", "UTC", "[20/03/26 10:00:00:000 GMT]", "[26/03/26 7:00:00:000 GMT]", "2026-03-26T07:00:00Z", "2026-03-20T10:00:00Z"},
+		{"a quoted stamp comes last", "UTC", "[04/03/26 6:00:00:000 GMT]", "[2026-03-04 07:00:00] quoted", "2026-03-04T07:00:00Z", "2026-03-04T06:00:00Z"},
+		{"an American file copied later", "UTC", "[3/1/26 10:00:00:000 UTC]", "[3/4/26 7:00:00:000 UTC]", "2026-12-20T07:00:00Z", "2026-03-01T10:00:00Z"},
+		{"a British file copied later", "UTC", "[01/03/26 10:00:00:000 GMT]", "[04/03/26 7:00:00:000 GMT]", "2026-12-20T07:00:00Z", "2026-03-01T10:00:00Z"},
+	} {
+		text := fmt.Appendf(nil, "%s 0000003e x\n%s 0000003e x\n", c.first, c.last)
+		modified, err := time.Parse(time.RFC3339, c.modified)
+		require.NoError(t, err)
+		s, _ := Find(text)
+		assert.Equal(t, c.want, NewClock(zone(t, c.host), modified, text).Time(s).Format(time.RFC3339), c.name)
+	}
 }
 
 func FuzzFind(f *testing.F) {
