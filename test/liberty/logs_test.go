@@ -22,7 +22,8 @@ func TestLogsUnderEachShell(t *testing.T) {
 		s := newLogSite(t, host, libertysim.Options{}, nil)
 		for name, check := range map[string]func(*testing.T, *logSite){
 			"counts": checkLogCounts, "entries": checkWholeEntries, "names": checkAwkwardLogNames, "window": checkLogWindow,
-			"links": checkLogLinks, "unreadable": func(t *testing.T, s *logSite) { checkUnreadableLogs(t, s, host) },
+			"links": checkLogLinks, "contents": checkFilesKnownByContent,
+			"incidents": func(t *testing.T, s *logSite) { checkManyIncidentFiles(t, s, 0) }, "unreadable": func(t *testing.T, s *logSite) { checkUnreadableLogs(t, s, host) },
 		} {
 			t.Run(name, func(t *testing.T) { s.t = t; check(t, s) })
 		}
@@ -73,7 +74,7 @@ func checkLogCounts(t *testing.T, s *logSite) {
 			assert.Equal(t, time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC), *scan.row("J2CA0045E").FirstSeen)
 			assert.Equal(t, now.UTC(), *scan.row("DSRA0010E").LastSeen)
 			assert.Equal(t, "java.net.ConnectException", scan.row("SRVE0777E").RootException)
-			assert.Equal(t, s.Path("logs/ffdc/ffdc_1.0.log"), scan.row("java.net.ConnectException").FFDCFile)
+			assert.Equal(t, "ffdc/ffdc_1.0.log", scan.row("java.net.ConnectException").FFDCFile)
 			assert.Len(t, scan.OtherErrors, 1)
 		}
 		require.NoError(t, s.Append("logs/messages.log", line('E', "J2CA0045E: no connection")))
@@ -116,7 +117,7 @@ func checkAwkwardLogNames(t *testing.T, s *logSite) {
 		found := s.search("-e $(id);")
 		var got []string
 		for _, block := range found.Results {
-			got = append(got, strings.TrimPrefix(block.File, s.Path("logs")+"/"))
+			got = append(got, block.File)
 			assert.Equal(t, "1-2026-01-01 00:00:00 INFO first", block.Lines[0])
 		}
 		assert.ElementsMatch(t, names, got, found.text)
@@ -184,6 +185,64 @@ func checkUnreadableLogs(t *testing.T, s *logSite, host *sshhost.Host) {
 		assert.False(t, found.Complete)
 		assert.Contains(t, found.text, "INCOMPLETE")
 	}
+}
+
+func checkFilesKnownByContent(t *testing.T, s *logSite) {
+	now := time.Now()
+	key := "-----BEGIN PRIVATE KEY-----\nc2VjcmV0\n-----END PRIVATE KEY-----\n"
+	for _, padding := range logPaddings {
+		pad := chatter(now, time.Second, padding)
+		s.reset(map[string]string{
+			"copy.log": key + pad, "wide.log": "\xff\xfen\x00o\x00\n\x00" + pad, "packed.log.1": gzipped("no") + pad, "ffdc/copy.log": key + pad, "javacore.1.txt": "c2VjcmV0\n",
+			"data-access.log": libertysim.Line(now, 'E', "DSRA0010E: failed") + pad,
+			"web-access.log":  `192.0.2.7 - - [04/Mar/2026:08:08:09 +0100] "GET /a/SHOP0001E HTTP/1.1" 200 1` + "\n",
+		})
+		right, wrong := s.search("c2VjcmV0"), s.search("c2VjcmV1")
+		assert.Equal(t, wrong.text, strings.Replace(right.text, "c2VjcmV0", "c2VjcmV1", 1))
+		assert.False(t, wrong.Complete)
+		for _, name := range []string{"UTF-16", "packed.log.1", "copy.log", "javacore.1.txt"} {
+			assert.Contains(t, wrong.text, name)
+		}
+		assert.Equal(t, map[string]int{"DSRA0010E": 1}, s.ask("scan_errors", nil).counts())
+	}
+}
+
+// With this much in older logs, the newest files are searched first.
+func TestManyIncidentFilesBesideALargeLog(t *testing.T) {
+	checkManyIncidentFiles(t, newLogSite(t, sshhost.Start(t, sshhost.Options{}), libertysim.Options{}, nil), 60<<20)
+}
+
+func checkManyIncidentFiles(t *testing.T, s *logSite, olderBytes int) {
+	now := time.Now().Truncate(time.Second)
+	files := map[string]string{"ffdc/ffdc_old [1]*.log": "Exception = a.RareException\n", "old.log": strings.Repeat(strings.Repeat("x", 4095)+"\n", olderBytes/4096)}
+	for i := range 100 {
+		files[fmt.Sprint("ffdc/ffdc_", i, ".log")] = "Exception = a.CommonException\nStack Dump = " + stackTrace(40, "a.CommonException", "b.RootException")
+	}
+	s.reset(files)
+	for i := range 100 {
+		s.touch(fmt.Sprint("ffdc/ffdc_", i, ".log"), now.Add(-time.Duration(i)*time.Minute))
+	}
+	s.touch("ffdc/ffdc_old [1]*.log", now.Add(-5*time.Hour))
+	s.touch("old.log", now.Add(-6*time.Hour))
+	rare := s.search("rareexception")
+	assert.Equal(t, []string{"1:Exception = a.RareException"}, rare.lines())
+	assert.True(t, rare.Complete, rare.text)
+	assert.True(t, s.search("absent").Complete)
+	common := s.search("CommonException")
+	assert.Equal(t, "ffdc/ffdc_0.log", common.Results[0].File)
+	assert.True(t, common.Truncated)
+	assert.NotEmpty(t, common.NextCursor)
+}
+
+func TestOutOfMemoryCountWithinAWindow(t *testing.T) {
+	s := newLogSite(t, sshhost.Start(t, sshhost.Options{}), libertysim.Options{}, nil)
+	notice := func(age time.Duration) string {
+		return libertysim.Line(time.Now().Add(-age), 'E', "SRVE0777E: java.lang.OutOfMemoryError: Java heap space")
+	}
+	s.reset(map[string]string{"messages.log": notice(time.Hour) + strings.Repeat(notice(time.Minute), 9)})
+	assert.Contains(t, s.ask("check_jvm", harness.Args{"start_time": "15m"}).text, `"out_of_memory_count":9,`)
+	// The Python server's clients send null for what they leave out.
+	assert.Equal(t, 10, s.ask("scan_errors", harness.Args{"start_time": nil, "end_time": nil, "log_files": nil, "patterns": nil}).counts()["SRVE0777E"])
 }
 
 func TestLogsInTheRealDirectories(t *testing.T) {

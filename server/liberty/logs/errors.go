@@ -171,6 +171,10 @@ func (result *ScanResult) fill(rows []Error, skip int) {
 	room := budget - answer.Size(result)
 	for i := skip; i < len(rows); i++ {
 		row := rows[i]
+		row.SampleFile, row.FFDCFile = result.name(row.SampleFile), result.name(row.FFDCFile)
+		for i, file := range row.Files {
+			row.Files[i] = result.name(file)
+		}
 		if answer.Size(row) > budget/2 {
 			row.SampleContext = nil
 		}

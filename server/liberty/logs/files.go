@@ -1,11 +1,13 @@
 package logs
 
 import (
+	"bytes"
 	"fmt"
 	"path"
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/redact"
@@ -54,6 +56,8 @@ func (s *site) kindOf(file *File) kind {
 	name := strings.ToLower(path.Base(file.Path))
 	extension := path.Ext(strings.ToLower(file.realPath))
 	switch {
+	case strings.HasPrefix(name, "ffdc_") && extension == ".log" && !strings.Contains(file.realPath, "/variables/"): // First, as there may be thousands.
+		return ffdcFile
 	case redact.KeyFile(file.Path, nil) || redact.KeyFile(strings.TrimSuffix(file.realPath, ".gz"), nil) || isConfiguration(file.realPath):
 		return privateFile
 	case hasAnyPrefix(name, "javacore.", "hs_err_pid", "verbosegc", "snap.", "jitdump."):
@@ -70,10 +74,32 @@ func (s *site) kindOf(file *File) kind {
 		return consoleFile
 	case hasAnyPrefix(name, "trace.", "trace_"):
 		return traceFile
-	case strings.Contains(name, "access"):
+	case isAccessLog(name):
 		return accessFile
 	}
 	return applicationFile
+}
+
+// isAccessLog knows only the usual names, since data-access.log may hold an application's errors.
+func isAccessLog(name string) bool {
+	rest, ok := strings.CutPrefix(strings.TrimPrefix(name, "http_"), "access")
+	return ok && hasAnyPrefix(strings.TrimLeft(rest, "0123456789._-"), "log")
+}
+
+// whyNotALog says why a file that starts so cannot be read as a log, or returns "".
+func whyNotALog(head []byte) string {
+	const ebcdicBlank = 0x40
+	switch text := stringOf(head); {
+	case redact.KeyFile("", head):
+		return privateReason
+	case hasAnyPrefix(text, "\xff\xfe", "\xfe\xff"):
+		return "it is in UTF-16; have it written in UTF-8"
+	case hasAnyPrefix(text, "\x1f\x8b", "PK\x03\x04", "\xfd7zXZ", "\x28\xb5\x2f\xfd"):
+		return "it is compressed; only gzip files that end in .gz can be read"
+	case !strings.Contains(text, " ") && bytes.Count(head, []byte{ebcdicBlank}) > 2 && !utf8.Valid(head):
+		return "it seems to be in EBCDIC; have it written in UTF-8"
+	}
+	return ""
 }
 
 // isConfiguration also knows copies, such as server.env.bak. They need read_config's redaction.
@@ -106,7 +132,7 @@ func (s *site) named(names []string) (files []*File, err error) {
 	for _, name := range names {
 		clean := path.Clean(strings.TrimSpace(name))
 		matches := s.matching(path.Join(s.directory(), clean))
-		if path.IsAbs(clean) || len(matches) == 0 || strings.ContainsAny(clean, "*?") {
+		if len(matches) == 0 || strings.ContainsAny(clean, "*?") {
 			matches = s.matching(clean)
 		}
 		if len(matches) == 0 {
@@ -148,7 +174,7 @@ func (s *site) noSuchFile(name string) error {
 	}
 	names := make([]string, len(s.files))
 	for i, file := range s.files {
-		names[i] = strings.TrimPrefix(file.Path, s.directory()+"/")
+		names[i] = s.origin().name(file.Path)
 	}
 	return fmt.Errorf("%w; only the files that list_logs shows can be read", answer.NotFound("log file", name, names))
 }

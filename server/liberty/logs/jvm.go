@@ -69,7 +69,7 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 	result := JVM{Origin: s.origin(), Launches: []Launch{}, OutOfMemory: []Entry{}, Coverage: answer.Whole()}
 	remains := s.readRemains(ctx, window)
 	files, _ := s.choose(nil, messagesFile, consoleFile) // Only a name can be wrong.
-	groups, isWhole := s.history(ctx, files)
+	history, isWhole := s.history(ctx, files, window)
 	result.Remains = remains()
 	if total := len(result.Dumps); total > mostDumps {
 		result.Dumps = result.Dumps[:mostDumps]
@@ -79,8 +79,11 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 	if !isWhole {
 		result.Missed("only the newest %d MiB of the logs were read for launches and notices; scan_errors reads all.", historyBytes>>20)
 	}
-	result.readMemoryNotices(groups, window)
-	ending := result.readLaunches(groups, files, window)
+	var all tally
+	all.absorb(&history.tallies[before])
+	all.absorb(&history.tallies[inside])
+	ending := result.readLaunches(withoutCopies(&all, nil), files, window)
+	result.readMemoryNotices(history.distinct(s, &result.Coverage))
 	result.conclude(s, ending)
 	for answer.Size(result) > budget && result.Javacore.Shorten() {
 		result.Cut("Some of the javacore's threads are left out; read_log shows the file.")
@@ -89,8 +92,8 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 }
 
 // history counts the notable entries of the newest logs.
-func (s *site) history(ctx context.Context, files []*File) (groups []*group, isWhole bool) {
-	c := &census{}
+func (s *site) history(ctx context.Context, files []*File, window timearg.Window) (c *census, isWhole bool) {
+	c = &census{window: window}
 	r := reading{site: s, filter: notableFilter, open: func(p *part) sink { return &censusSink{census: c, part: p} }}
 	room, isWhole := int64(historyBytes), true
 	var parts []*part
@@ -108,22 +111,17 @@ func (s *site) history(ctx context.Context, files []*File) (groups []*group, isW
 		parts, room = append(parts, p), room-p.size()
 	}
 	r.run(ctx, parts)
-	return withoutCopies(&c.tallies[inside], nil), isWhole
+	return c, isWhole
 }
 
-func (result *JVM) readMemoryNotices(groups []*group, window timearg.Window) {
+func (result *JVM) readMemoryNotices(groups []*group) {
 	const mostNotices = 6
 	for _, g := range groups {
 		if !strings.HasSuffix(g.exception, "OutOfMemoryError") && !strings.HasSuffix(g.wrapper, "OutOfMemoryError") {
 			continue
 		}
-		entries := slices.DeleteFunc(slices.Clone(g.latest), func(s sample) bool { return sideOf(window, s.Time) != inside })
-		if sideOf(window, g.first.Time) == inside {
-			result.OutOfMemoryCount += g.count
-		} else {
-			result.OutOfMemoryCount += len(entries)
-		}
-		for _, s := range entries {
+		result.OutOfMemoryCount += g.count
+		for _, s := range g.latest {
 			s.Text = answer.Clip(s.Text, sampleLine)
 			result.OutOfMemory = append(result.OutOfMemory, s.Entry)
 		}

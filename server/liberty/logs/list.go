@@ -53,7 +53,7 @@ func List(ctx context.Context, server *liberty.Server, cursor string) (Listing, 
 	result.Files = []*File{}
 	room := budget - answer.Size(result)
 	for _, file := range files {
-		file.Path = s.Secrets.Text(file.Path)
+		file.Path = s.Secrets.Text(result.name(file.Path))
 		if room -= answer.Size(file) + 1; room < 0 {
 			result.Cut("%d more files follow; pass next_cursor for them.", len(files)-len(result.Files))
 			result.NextCursor = answer.Cursor(int(skip) + len(result.Files))

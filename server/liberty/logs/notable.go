@@ -98,12 +98,11 @@ func (c *census) run(ctx context.Context, s *site, files []*File, earlier int64)
 // worthReading leaves out the files from before the window, but for the newest. Those also show
 // whether console.log's entries, which have no time, are old.
 func (c *census) worthReading(files []*File, earlier int64) (kept []*File) {
-	const costOfOpening = 32 << 10
 	if slices.ContainsFunc(files, func(file *File) bool { return file.kind == consoleFile && !file.isBefore(c.window) }) {
 		earlier = max(earlier, smallTotal)
 	}
 	for _, file := range files {
-		cost := min(file.Size, largeFile) + costOfOpening
+		cost := min(file.Size, largeFile) + 2*costOfOpening
 		isLog := file.kind == messagesFile || file.kind == applicationFile && earlier > smallTotal
 		switch {
 		case !file.isBefore(c.window):

@@ -30,6 +30,9 @@ type opening struct {
 
 func (o *opening) isLiberty() bool { return o.thread[0] != 0 }
 
+// isRequest reports whether the line is an access log's, whose text is the client's and not an error.
+func (r *record) isRequest() bool { return r.stamped && r.body == 0 && r.json == nil }
+
 // isStream reports whether the line was printed to stdout or stderr, where each line gets an opening of its own.
 func (o *opening) isStream() bool { return o.level == 'R' || o.level == 'O' }
 

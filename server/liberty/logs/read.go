@@ -23,6 +23,8 @@ const (
 	countedPrefix = 32 << 20
 	// longestLine bounds memory. The rest of a longer line goes unread, and the answer says so.
 	longestLine = 8 << 20
+	// costOfOpening is how many bytes grep reads in the time it takes to open a file.
+	costOfOpening = 16 << 10
 
 	// leanContext lines above a match reach the stamp of an entry that names an exception.
 	leanContext = 2
@@ -39,11 +41,19 @@ var wider = map[int]int{leanContext: wideContext, wideContext: 16 * wideContext,
 const sampleFunction = `sample() { section heads; head -c 1536 /dev/null "$@"; section tails; tail -c 1024 /dev/null "$@"; }
 `
 
-// batchScript greps files of one directory in one process.
-const batchScript = sampleFunction + `flags=$1 pattern=$2 samples=$3
+// batchScript greps files of one directory in one process. To sift is to find the files
+// that match first: with much context to keep, grep is slow even where nothing matches.
+const batchScript = sampleFunction + `flags=$1 pattern=$2 samples=$3 sift=$5
 section batch
 cd -P "$4" && [ "$PWD" = "$4" ] || return 0
-shift 4
+shift 5
+if [ -n "$sift" ]; then
+	names=$(grep -a -l $sift -e "$pattern" "$@")
+	case $? in 0) ;; 1) section done; return 0 ;; *) return 0 ;; esac
+	set -f; blanks=$IFS IFS='
+'
+	set -- $names; IFS=$blanks
+fi
 for f; do [ -f "$f" ] && [ ! -h "$f" ] && [ -r "$f" ] || return 0; done
 [ -z "$samples" ] || sample "$@"
 section lines
@@ -122,8 +132,8 @@ type reading struct {
 }
 
 // run reads the parts, which come newest first. What goes unread is recorded in the site,
-// but for needless files, of which it reports whether there were any.
-func (r *reading) run(ctx context.Context, parts []*part) (stoppedEarly bool) {
+// but for needless files, which set stoppedEarly.
+func (r *reading) run(ctx context.Context, parts []*part) {
 	for len(parts) > 0 {
 		var workers sync.WaitGroup
 		for _, share := range deal(parts) {
@@ -133,12 +143,11 @@ func (r *reading) run(ctx context.Context, parts []*part) (stoppedEarly bool) {
 		parts, r.again = r.again, nil
 		slices.SortStableFunc(parts, func(a, b *part) int { return b.file.Modified.Compare(a.file.Modified) })
 	}
-	return r.stoppedEarly
 }
 
 // deal shares the parts among a few shells, if there is enough to pay for them.
 func deal(parts []*part) [][]*part {
-	const mostShells, bytesPerShell, costOfOpening = 3, 8 << 20, 16 << 10
+	const mostShells, bytesPerShell = 3, 8 << 20
 	var total int64
 	for _, p := range parts {
 		total += p.size() + costOfOpening
@@ -213,6 +222,13 @@ func (r *reading) script(b *batch) remote.Script {
 	isOwnSample := p.file.compressed() || p.context == everyLine && p.isWhole() && p.firstLine <= 1 && p.size() <= smallFile
 	samples := flag(!isOwnSample && p.head == nil && slices.ContainsFunc(b.parts, func(p *part) bool { return p.file.kind != ffdcFile }))
 	script := remote.Script{Text: batchScript, Args: []string{flags, pattern, samples, path.Dir(p.file.realPath)}, MaxOutput: math.MaxInt64 >> 20}
+	if b.names != nil {
+		sift := ""
+		if len(b.parts) > waveFiles && p.context > wideContext && samples == "" {
+			sift = r.filter.flags
+		}
+		script.Args = append(script.Args, sift)
+	}
 	for _, p := range b.parts {
 		script.Args = append(script.Args, relativeName(p.file))
 		script.Heavy = script.Heavy || p.size() > smallFile

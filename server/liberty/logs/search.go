@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -25,6 +26,8 @@ const (
 	mostTies = 2000
 	// hugeFile is the size from which a file's end is tried first, since it may fill the answer.
 	hugeFile = 48 << 20
+	// waveFiles and waveBytes bound the newest files that are tried first, for the same reason.
+	waveFiles, waveBytes = 48, 7 << 20
 )
 
 // SearchQuery asks for the entries that hold any of some terms, in any case.
@@ -96,8 +99,24 @@ func Search(ctx context.Context, server *liberty.Server, query SearchQuery) (Sea
 		result.Search = append(result.Search, answer.Quote(term, 100))
 	}
 	result.SkippedFiles = s.report(&result.Coverage)
+	if len(query.Files) == 0 {
+		s.noteDumps(&result.Coverage, query.Window)
+	}
 	result.fill(found, int(from.Skip))
 	return result, nil
+}
+
+// noteDumps names the dumps in text form, which a search leaves out unless it is told otherwise.
+func (s *site) noteDumps(coverage *answer.Coverage, window timearg.Window) {
+	var names []string
+	for _, file := range s.files {
+		if file.kind == dumpFile && !file.isBefore(window) {
+			names = append(names, answer.Quote(path.Base(file.Path), 80))
+		}
+	}
+	if names != nil {
+		coverage.Note("Dumps and GC logs are searched only if log_files names them: %s.", answer.Some(names, 3))
+	}
 }
 
 func literalPatterns(terms []string) (patterns []*match.Pattern, err error) {
@@ -132,6 +151,7 @@ func (result *SearchResult) fill(found *search, skip int) {
 			if answer.Size(block) > budget/2 { // Escapes can make a text six times as long.
 				block, cut = h.bare(), true
 			}
+			block.File = result.name(block.File)
 			if room -= answer.Size(block) + 1; room < 0 {
 				break
 			}
@@ -224,9 +244,27 @@ func (f *search) run(ctx context.Context, s *site, files []*File) {
 			p.isTrial = true
 		}
 	}
-	if r.run(ctx, parts) {
-		f.stoppedEarly = true
+	newest := firstWave(parts)
+	r.run(ctx, parts[:newest])
+	older := slices.DeleteFunc(parts[newest:], func(p *part) bool { return f.needless(p.file) })
+	r.run(ctx, older)
+	f.stoppedEarly = f.stoppedEarly || r.stoppedEarly || newest+len(older) < len(parts)
+}
+
+// firstWave returns how many of the newest parts to read before the others. Among many files, a
+// common term fills the answer from the first few, and to stop the rest would cost their shells.
+func firstWave(parts []*part) int {
+	var total int64
+	count := 0
+	for _, p := range parts {
+		if total += p.size() + costOfOpening; total <= waveBytes && count < waveFiles {
+			count++
+		}
 	}
+	if total < 8*waveBytes || count < 4 {
+		return len(parts)
+	}
+	return count
 }
 
 func (f *search) needless(file *File) bool {
@@ -268,7 +306,7 @@ func (k *searchSink) take(r *record) verdict {
 		order = min(order, r.time.UnixNano())
 	}
 	// A range starts in the middle of an entry that lies before what is asked for.
-	if !k.isInside(r) || r.headless && r.isFirstOfRange || f.patterns == nil && r.time.IsZero() {
+	if !k.isInside(r) || r.headless && r.isFirstOfRange || f.patterns == nil && (r.time.IsZero() || r.isRequest()) {
 		return more
 	}
 	var hits int

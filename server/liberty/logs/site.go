@@ -93,6 +93,9 @@ func logPlaces(state *liberty.State, extra []string) (places []string) {
 func (s *site) directory() string { return s.Directories.Logs[0] }
 func (s *site) origin() Origin    { return Origin{Server: s.address, LogsDirectory: s.directory()} }
 
+// name is what an answer calls a file: its path from the log directory or, outside that, its whole path.
+func (o Origin) name(file string) string { return strings.TrimPrefix(file, o.LogsDirectory+"/") }
+
 // allows judges the place alone. Keys are listed, and their kind keeps them from being read.
 func (s *site) allows(realPath string) bool { return within(realPath+"/", s.Readable) }
 
@@ -164,7 +167,7 @@ func (s *site) report(coverage *answer.Coverage) []Skipped {
 	for i, skipped := range s.skipped {
 		paths = append(paths, answer.Quote(s.Secrets.Text(skipped.Path), 150))
 		if len(listed) < mostListed {
-			listed = append(listed, Skipped{s.Secrets.Text(answer.Clip(skipped.Path, 300)), answer.Quote(skipped.Reason, 200)})
+			listed = append(listed, Skipped{s.Secrets.Text(answer.Clip(s.origin().name(skipped.Path), 300)), answer.Quote(skipped.Reason, 200)})
 		}
 		if i+1 == len(s.skipped) || s.skipped[i+1].Reason != skipped.Reason {
 			coverage.Missed("could not read %s: %s.", answer.Some(paths, mostNamed), skipped.Reason)

@@ -7,7 +7,6 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/liberty/msgid"
 	"github.com/triage-mcp/triage-mcp/server/liberty/stamp"
-	"github.com/triage-mcp/triage-mcp/server/redact"
 )
 
 const (
@@ -70,7 +69,8 @@ type splitter struct {
 	// keyLines counts down the lines that an open PEM block may still have.
 	keyLines int
 	verdict  verdict
-	isKey    bool
+	// refusal says why the file is not read as a log, if it is not.
+	refusal string
 	// startsRange says that the first line given is the first whole one of a range.
 	startsRange bool
 }
@@ -100,7 +100,7 @@ func (s *splitter) decide() {
 	if head == nil && p.from == 0 && len(s.heldNumbers) > 0 && s.heldNumbers[0] == 1 {
 		head = s.held
 	}
-	if s.isKey = redact.KeyFile("", head); s.isKey {
+	if s.refusal = whyNotALog(head); s.refusal != "" {
 		s.verdict = enough
 	}
 	s.clock = stamp.NewClock(p.zone, p.file.Modified, p.head, s.held, p.tail)

@@ -269,6 +269,8 @@ func (k *censusSink) keysOf(r *record, m *message) (keys []groupKey) {
 	switch {
 	case strings.IndexByte("123<>D", r.level) >= 0: // Trace shows exceptions that were handled.
 		return nil
+	case r.isRequest() && r.part.file.kind != accessFile:
+		return nil
 	case key.problems != "" || key.exception != "" || msgid.IsEvent(key.id):
 	case r.level == 'E' || r.level == 'F':
 		key.shape = answer.Clip(logtemplate.Shape(m.Text), 200)

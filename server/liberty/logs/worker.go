@@ -89,9 +89,15 @@ func (w *worker) splitterFor(p *part) *splitter {
 
 // settleEmpty commits a part in which nothing matched, unless it is settled already.
 func (w *worker) settleEmpty(p *part) {
-	if !w.settled[p] {
-		w.settle(w.splitterFor(p), true)
+	if w.settled[p] {
+		return
 	}
+	// A refusal must not depend on a match, or a search could spell out a key.
+	if refusal := whyNotALog(p.head); refusal != "" {
+		w.giveUp(p, refusal)
+		return
+	}
+	w.commit(p, w.open(p), true)
 }
 
 func (w *worker) giveUp(p *part, reason string) {
@@ -111,19 +117,24 @@ func (w *worker) retry(p *part) {
 // settle commits what a splitter found, or queues its part again with more context.
 func (w *worker) settle(s *splitter, whole bool) {
 	p := s.part
-	if s.isKey {
-		w.giveUp(p, privateReason)
-		return
-	}
-	if s.verdict == widen && whole {
+	switch {
+	case s.refusal != "" && p.head == nil && p.context != everyLine: // Only a match brought its start to light.
+		w.settleEmpty(p)
+	case s.refusal != "":
+		w.giveUp(p, s.refusal)
+	case s.verdict == widen && whole:
 		p.context = wider[p.context]
 		w.retry(p)
-		return
+	default:
+		w.commit(p, s.sink, whole)
 	}
+}
+
+func (w *worker) commit(p *part, found sink, whole bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.settled[p] = whole
-	if instead := s.sink.commit(whole); instead != nil {
+	if instead := found.commit(whole); instead != nil {
 		w.again = append(w.again, instead)
 	}
 }
