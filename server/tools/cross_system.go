@@ -18,7 +18,7 @@ func crossSystemTools() []*Tool {
 	return []*Tool{
 		define(Tool{
 			Name: "triage", Title: "Find the cause of a failure", Needs: []v1alpha1.Kind{v1alpha1.KindTriageTarget},
-			Description: "Start here. Checks a server or fleet, with its syslog and IBM i, and ranks the findings, root cause first, with evidence and next calls.",
+			Description: "Start here. Checks a Liberty server or fleet, with its syslog and IBM i, and ranks the findings, root cause first, with evidence and next calls.",
 		}, triageArgs{Since: "1h"}, runTriage),
 		define(Tool{
 			Name: "timeline", Title: "Put events in order", Needs: []v1alpha1.Kind{v1alpha1.KindTriageTarget, v1alpha1.KindSyslogRoot, v1alpha1.KindIBMiSource},
@@ -29,13 +29,13 @@ func crossSystemTools() []*Tool {
 
 // fleetArgs address one server or several.
 type fleetArgs struct {
-	Target   string `json:"target,omitempty" jsonschema:"Name from list_targets"`
+	Target   string `json:"target,omitempty" jsonschema:"A TriageTarget from list_targets"`
 	Selector string `json:"selector,omitempty" jsonschema:"Or labels, e.g. app=orders"`
 }
 
 type triageArgs struct {
 	fleetArgs
-	Since string `json:"since,omitempty"`
+	Since string `json:"since,omitempty" jsonschema:"ISO 8601, or 6h for that long ago"`
 }
 
 func runTriage(ctx context.Context, call *Call, args triageArgs) (none triage.Report, err error) {

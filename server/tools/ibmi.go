@@ -23,7 +23,7 @@ func ibmiTools() []*Tool {
 	all := []*Tool{
 		define(Tool{
 			Name: "ibmi_health", Title: "IBM i health", Needs: needsSource,
-			Description: "Start here for an IBM i: CPU, storage, jobs waiting on a message or a lock and who holds it, and severe QSYSOPR messages.",
+			Description: "Is an IBM i well? CPU, storage, jobs waiting on a message or a lock and who holds it, and severe QSYSOPR messages.",
 		}, sourceArgs{}, func(ctx context.Context, call *Call, args sourceArgs) (ibmi.Health, error) {
 			source, err := args.source(ctx, call)
 			if err != nil {

@@ -25,10 +25,10 @@ type targetArgs struct {
 	Target string `json:"target,omitempty" jsonschema:"Name from list_targets"`
 	// The rest find a declared target by its place. Only under --ad-hoc-ssh do they reach another.
 	ServerIP            string `json:"server_ip,omitempty" jsonschema:"With application, instead of target"`
-	Application         string `json:"application,omitempty"`
-	DeploymentDirectory string `json:"deployment_directory,omitempty"`
-	OSUser              string `json:"os_user,omitempty"`
-	SSHKey              string `json:"ssh_key,omitempty"`
+	Application         string `json:"application,omitempty" jsonschema:"Omit with target"`
+	DeploymentDirectory string `json:"deployment_directory,omitempty" jsonschema:"Omit with target"`
+	OSUser              string `json:"os_user,omitempty" jsonschema:"Omit: --ad-hoc-ssh only"`
+	SSHKey              string `json:"ssh_key,omitempty" jsonschema:"Omit: --ad-hoc-ssh only"`
 }
 
 func (a targetArgs) server(ctx context.Context, call *Call) (*liberty.Server, error) {

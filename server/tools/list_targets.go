@@ -22,7 +22,7 @@ func listTargetsTool() *Tool {
 	return define(Tool{
 		Name:        listTargetsName,
 		Title:       "List targets",
-		Description: "Start here. Lists the Liberty targets, syslog roots, IBM i sources and ToolSets that you may use, with labels and any problem.",
+		Description: "Lists the Liberty targets, syslog roots, IBM i sources and ToolSets that you may use, with labels and any problem.",
 	}, listTargetsArgs{}, listTargets)
 }
 

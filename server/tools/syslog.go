@@ -21,7 +21,7 @@ func syslogTools() []*Tool {
 	return []*Tool{
 		define(tool("syslog_sources_tool", "List log sources", "List the log sources (services and hosts), with size and last write."),
 			syslogSourcesArgs{}, syslogSources),
-		define(tool("syslog_patterns_tool", "Find what changed in the logs", "Fold a window's lines into templates, marked new, spiking or quiet against the window before. Start here."),
+		define(tool("syslog_patterns_tool", "Find what changed in the logs", "Fold a window's lines into templates, marked new, spiking or quiet against the window before. Use before searching."),
 			syslogPatternsArgs{syslogQuery: syslogQuery{Since: "1h"}, syslogPage: syslogPage{Limit: 30}}, syslogPatterns),
 		define(tool("syslog_search_tool", "Search the logs", "The newest matching lines, and an exact total. Times: ISO 8601, 15m, 7d or now. source, host and program take globs."),
 			syslogSearchArgs{syslogQuery: syslogQuery{Since: "1h"}}, syslogSearch),
