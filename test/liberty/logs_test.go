@@ -179,6 +179,9 @@ func checkUnreadableLogs(t *testing.T, s *logSite, host *sshhost.Host) {
 		assert.Len(t, found.SkippedFiles, 3, found.text)
 		assert.Contains(t, found.text, "seen")
 	}
+	for name, complete := range map[string]bool{"open.log": true, "op*.log": false} {
+		assert.Equal(t, complete, s.ask("scan_errors", harness.Args{"log_files": []string{name}}).Complete, name)
+	}
 	assert.Contains(t, s.process.Fail(t, "read_log", nil), "permission denied")
 	host.Forbid(s.Path("logs"))
 	for _, found := range []logsAnswer{s.search("x"), s.ask("scan_errors", nil), s.ask("list_logs", nil), s.ask("check_jvm", nil)} {

@@ -141,6 +141,11 @@ func (s *site) named(names []string) (files []*File, err error) {
 		for _, file := range matches {
 			chosen[file] = true
 		}
+		for _, gap := range s.gaps { // A glob or a directory also stands for what could not be listed.
+			if strings.ContainsAny(clean, "*?") || within(gap.Path, []string{clean, path.Join(s.directory(), clean)}) {
+				s.skipped = append(s.skipped, gap)
+			}
+		}
 	}
 	return slices.DeleteFunc(slices.Clone(s.files), func(file *File) bool { return !chosen[file] }), nil
 }

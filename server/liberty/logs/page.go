@@ -66,6 +66,7 @@ func Read(ctx context.Context, server *liberty.Server, query PageQuery) (Page, e
 	if len(files) > 1 {
 		return Page{}, fmt.Errorf("%d files match log_file; name one, such as %s", len(files), answer.Quote(files[0].Path, 300))
 	}
+	s.skipped = nil // The page is about this one file.
 	pager := &pager{PageQuery: query}
 	r := reading{site: s, open: func(p *part) sink { return &pageSink{pager: pager, part: p} }}
 	r.run(ctx, pager.plan(ctx, s, s.partsOf(files, everyLine)))
