@@ -107,7 +107,7 @@ func (s *State) choose(query ConfigQuery) (files []ConfigFile, settings []Settin
 		files = append(files, file)
 	}
 	if query.Effective {
-		for _, setting := range s.settings(false) {
+		for _, setting := range s.effective() {
 			if names = append(names, setting.Name); matches(setting.Name) {
 				setting.Value = answer.Clip(setting.Value, maxShownValue)
 				settings = append(settings, setting)

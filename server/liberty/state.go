@@ -40,6 +40,7 @@ type State struct {
 	skew time.Duration
 	// These are worked out once for each survey, when first needed.
 	shownFiles   func() []ConfigFile
+	effective    func() []Setting
 	dependencies func() DependencyList
 }
 

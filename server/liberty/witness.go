@@ -50,6 +50,7 @@ type survey struct {
 func (v *surveyor) conclude(state *State, began time.Time) *survey {
 	state.Secrets, state.precision, state.skew = learnSecrets(state), v.clock.precision, v.clock.now.Sub(v.clock.readAt)
 	state.shownFiles = sync.OnceValue(state.showFiles)
+	state.effective = sync.OnceValue(func() []Setting { return state.settings(false) })
 	declared := v.Dependencies
 	state.dependencies = sync.OnceValue(func() DependencyList { return state.findDependencies(declared) })
 	s := &survey{
