@@ -124,8 +124,9 @@ func estateOf(ctx context.Context, call *Call, targets []*catalog.Target) (estat
 	}
 	view := call.View
 	estate = triage.Estate{
-		HidesRoots: len(roots) < len(call.Snapshot.Roots), Progress: call.Progress,
-		Offers: func(tool string) bool { return view == nil || slices.Contains(view.Builtins, tool) },
+		HidesRoots: len(roots) < len(call.Snapshot.Roots), HidesSystems: len(sources) < len(call.Snapshot.Sources),
+		Progress: call.Progress,
+		Offers:   func(tool string) bool { return view == nil || slices.Contains(view.Builtins, tool) },
 	}
 	for _, root := range roots {
 		estate.Roots = append(estate.Roots, triage.Root{Name: root.Name, Tree: root.Tree, Problem: notReady(root)})
@@ -133,15 +134,10 @@ func estateOf(ctx context.Context, call *Call, targets []*catalog.Target) (estat
 	for _, source := range sources {
 		estate.Systems = append(estate.Systems, triage.System{Name: source.Name, Host: source.Spec.Host, System: source.System, Problem: notReady(source)})
 	}
-	hidden := func(name string) bool {
-		_, exists := catalog.Find(call.Snapshot.Sources, name)
-		_, usable := catalog.Find(sources, name)
-		return exists && !usable
-	}
 	for _, target := range targets {
 		t := triage.Target{Name: target.Name, Host: target.Spec.Host, Server: target.Server, Problem: call.use(target)}
 		if related := target.Spec.Related; related != nil {
-			t.Related = &triage.Related{SyslogSources: related.SyslogSources, IBMiSources: slices.DeleteFunc(slices.Clone(related.IBMiSources), hidden)}
+			t.Related = &triage.Related{SyslogSources: related.SyslogSources, IBMiSources: related.IBMiSources}
 		}
 		estate.Targets = append(estate.Targets, t)
 	}

@@ -26,9 +26,9 @@ type Estate struct {
 	Targets []Target
 	Roots   []Root
 	Systems []System
-	// HidesRoots says that there are other roots. A related source that is not found
-	// may then be in one of those, and so must not be named.
-	HidesRoots bool
+	// HidesRoots and HidesSystems say that there are others. Something related that is
+	// not found may then be one of those, and so must not be named.
+	HidesRoots, HidesSystems bool
 	// Offers reports whether the caller can call a tool.
 	Offers func(tool string) bool
 	// Progress is told of each check that ends.

@@ -161,8 +161,8 @@ func (f *facts) showSignal(s signal) Call {
 	if s.source != "" {
 		return s.show(s.onset)
 	}
-	// The JVM's own notices spell a class with slashes.
-	if term := cmp.Or(s.latest.id, s.latest.exception[strings.LastIndexByte(s.latest.exception, '.')+1:]); term != "" {
+	// One ID may wrap any exception. The class goes without its package, which the JVM's own notices spell with slashes.
+	if term := cmp.Or(s.latest.exception[strings.LastIndexByte(s.latest.exception, '.')+1:], s.latest.id); term != "" {
 		return Call{"analyze_logs", Arguments{Target: f.target, Search: []string{term}, StartTime: seconds(s.onset)}}
 	}
 	return f.showMoment(s.onset)

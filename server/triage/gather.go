@@ -38,6 +38,9 @@ func (x *examination) gather(ctx context.Context, target Target) *facts {
 	var digest logs.Digest
 	readLogs := func() (_ answer.Coverage, err error) {
 		digest, err = logs.Notable(ctx, server, timearg.Window{From: f.since})
+		if err == nil && digest.Complete && digest.LastWritten.IsZero() {
+			digest.Missed("the server has no messages.log or console.log: it has never started, or logs elsewhere")
+		}
 		return digest.Coverage, err
 	}
 	var group sync.WaitGroup
@@ -47,7 +50,9 @@ func (x *examination) gather(ctx context.Context, target Target) *facts {
 	check("logs and dumps", readLogs)
 	check("health", func() (answer.Coverage, error) {
 		result, err := server.Health(ctx, liberty.HealthQuery{})
-		f.readHealth(result)
+		if f.readHealth(result); wantsLogin(result.HTTP) {
+			result.Missed("the endpoint wants a login (%s); declare a health.uri that does not", result.HTTP.Detail)
+		}
 		return result.Coverage, err
 	})
 	check("dependencies", func() (answer.Coverage, error) {
@@ -85,7 +90,9 @@ func (x *examination) gatherRelated(ctx context.Context, target Target, f *facts
 			})
 			x.locked(func() {
 				f.patterns, f.kills = append(f.patterns, read.patterns...), append(f.kills, read.kills...)
-				f.related = including(f.related, "syslog "+from.source)
+				if err == nil {
+					f.related = including(f.related, "syslog "+from.source)
+				}
 			})
 			return coverage, err
 		})

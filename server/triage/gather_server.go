@@ -31,14 +31,19 @@ func valueOf[T any](pointer *T) (value T) {
 	return value
 }
 
+func wantsLogin(check liberty.HTTPCheck) bool {
+	status := valueOf(check.StatusCode)
+	return status == http.StatusUnauthorized || status == http.StatusForbidden
+}
+
 func (f *facts) readHealth(result liberty.Health) {
 	check := result.HTTP
 	f.skew = time.Duration(result.ClockSkewSeconds) * time.Second
 	f.process = stateOf(result.Process.Running)
 	f.health = health{state: stateOf(check.Healthy), answered: check.StatusCode != nil, url: check.URL, detail: check.Detail, applications: result.Applications}
-	switch status := valueOf(check.StatusCode); {
-	case status == http.StatusUnauthorized || status == http.StatusForbidden:
-		f.health.state = unknown // It wants a login, which says nothing of its health.
+	switch {
+	case wantsLogin(check):
+		f.health.state = unknown
 	case check.Refused || check.TimedOut:
 		f.health.state = bad
 	}

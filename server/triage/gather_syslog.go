@@ -14,8 +14,14 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
-// syslogHistory is how far before the window syslog is read, for its usual patterns and for kills.
-const syslogHistory = 6 * time.Hour
+const (
+	// syslogHistory is how far before the window syslog is read, for its usual patterns and for kills.
+	syslogHistory = 6 * time.Hour
+	// killLines are read one by one, since patterns would fold the kills of different programs into one.
+	killLines = `killed process \d+|kill process \d+|oom-kill:`
+	// maxPatternPages bounds the work on a source whose lines are all different.
+	maxPatternPages = 10
+)
 
 // feedFacts are what one syslog source says.
 type feedFacts struct {
@@ -26,14 +32,16 @@ type feedFacts struct {
 func readFeed(ctx context.Context, from feed, since, now time.Time) (read feedFacts, coverage answer.Coverage, err error) {
 	roots, filter := syslog.Roots{from.tree}, from.filter()
 	filter.Window = timearg.Window{From: since}
-	patterns, err := roots.Patterns(ctx, syslog.PatternsQuery{Filter: filter, Baseline: syslogHistory})
+	patterns, err := readPatterns(ctx, roots, syslog.PatternsQuery{Filter: filter, Baseline: syslogHistory})
 	if err != nil {
 		return read, coverage, err
 	}
 	read.patterns, coverage = signalsOf(from.origin, patterns, now), patterns.Coverage
+	if patterns.Truncated {
+		coverage.Missed("only %d of its %d kinds of line were looked at; use a shorter since", len(patterns.Patterns), patterns.PatternCount)
+	}
 
-	// Patterns would fold the kills of different programs into one.
-	filter.Window.From, filter.Pattern = since.Add(-syslogHistory), `killed process \d+|kill process \d+|oom-kill:`
+	filter.Window.From, filter.Pattern = since.Add(-syslogHistory), killLines
 	lines, err := roots.Search(ctx, filter, syslog.Page{})
 	if err != nil {
 		return read, coverage, err
@@ -41,6 +49,31 @@ func readFeed(ctx context.Context, from feed, since, now time.Time) (read feedFa
 	coverage.Merge(lines.Coverage)
 	read.kills = killsOf(from.origin, lines.Entries)
 	return read, coverage, nil
+}
+
+// readPatterns pages through the patterns that are new or spiking. The most frequent come first,
+// and the line that matters is often a single one. The result is truncated if some remain.
+func readPatterns(ctx context.Context, roots syslog.Roots, query syslog.PatternsQuery) (*syslog.Patterns, error) {
+	var patterns []syslog.Pattern
+	for pages := 1; ; pages++ {
+		page, err := roots.Patterns(ctx, query)
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, page.Patterns...)
+		if last := len(patterns) - 1; last >= 0 && !changed(patterns[last]) {
+			page.Truncated = false
+		}
+		if !page.Truncated || !page.Complete || pages == maxPatternPages {
+			page.Patterns = patterns
+			return page, nil
+		}
+		query.Cursor = page.NextCursor
+	}
+}
+
+func changed(p syslog.Pattern) bool {
+	return p.Status == syslog.StatusNew || p.Status == syslog.StatusSpiking
 }
 
 var (
@@ -94,7 +127,7 @@ func signalsOf(from origin, result *syslog.Patterns, now time.Time) (signals []s
 		s.signs = slices.DeleteFunc(recognize(s.latest), func(sign *signature) bool { return sign.cause != DiskFull && sign.cause != FDExhausted })
 		s.latest.isError = isError
 		switch age := now.Sub(p.First); {
-		case p.Status == syslog.StatusSteady || p.Status == syslog.StatusQuiet:
+		case !changed(p):
 			s.standing = usual
 		case result.BaselineTotal == 0 && age >= habit && p.First.Sub(logBegan) <= age/4 && p.Last.Sub(p.First) >= age/2:
 			s.standing = usual // It is as old as the log.

@@ -12,7 +12,11 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/syslog"
 )
 
-const maxRelatedSources = 64
+const (
+	maxRelatedSources = 64
+	// notAvailable reads the same for what does not exist and for what the caller may not use.
+	notAvailable = "not all that the target lists under related is available to you"
+)
 
 // feed is a syslog source or, where several machines share one, one host's lines in it.
 type feed struct {
@@ -53,6 +57,8 @@ func (v *visit) relatedSystems(target Target, dependencies []string) (systems []
 	for _, name := range slices.Compact(slices.Sorted(slices.Values(target.Related.IBMiSources))) {
 		if i := slices.IndexFunc(v.Systems, func(system System) bool { return system.Name == name }); i >= 0 {
 			systems = append(systems, v.Systems[i])
+		} else if v.HidesSystems {
+			v.missed(target.Name, "IBM i", notAvailable)
 		} else {
 			v.missed(target.Name, "IBM i "+name, "there is no such IBMiSource; correct the target's related.ibmiSources")
 		}
@@ -76,11 +82,13 @@ func (v *visit) relatedFeeds(ctx context.Context, target Target, dependencies []
 			return coverage, err
 		})
 	}
-	if target.Related != nil && !v.HidesRoots {
-		for _, name := range target.Related.SyslogSources {
-			if !slices.ContainsFunc(feeds, func(f feed) bool { return f.source == name }) {
-				v.missed(target.Name, "syslog "+name, "no such source was found; compare the target's related.syslogSources with syslog_sources_tool")
-			}
+	for _, name := range valueOf(target.Related).SyslogSources {
+		switch {
+		case slices.ContainsFunc(feeds, func(f feed) bool { return f.source == name }):
+		case v.HidesRoots:
+			v.missed(target.Name, "syslog", notAvailable)
+		default:
+			v.missed(target.Name, "syslog "+name, "no such source was found; compare the target's related.syslogSources with syslog_sources_tool")
 		}
 	}
 	if len(feeds) > maxRelatedSources {

@@ -82,9 +82,15 @@ func tlsError(f *facts) []Finding {
 
 func authFailure(f *facts) []Finding {
 	findings := f.fromLog(AuthFailure, "Credentials are being rejected.", f.call("read_config"))
+	if findings == nil {
+		return nil
+	}
+	// A registry that is out of reach refuses every user, but a service that rejects a password was reached.
+	reached := slices.ContainsFunc(f.mentions(AuthFailure), func(s signal) bool { return !slices.Contains(refusedLogins, s.latest.id) })
+	findings[0].acceptsCause = func(Finding) bool { return !reached }
 	for _, system := range f.systems {
 		for _, message := range system.Messages {
-			if findings != nil && message.ID == profileDisabled && message.Time.After(f.since) {
+			if message.ID == profileDisabled && message.Time.After(f.since) {
 				findings[0].Evidence = append(findings[0].Evidence, f.operatorMessage(system, message))
 			}
 		}

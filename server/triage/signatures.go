@@ -1,8 +1,10 @@
 package triage
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // signature ties log entries to a cause by what does not change with the server's language.
@@ -20,6 +22,9 @@ type signature struct {
 	// wraps marks a message whose exception may name a deeper cause.
 	wraps bool
 }
+
+// refusedLogins are about the server's users, and not about its own credentials.
+var refusedLogins = []string{"CWWKS1100A", "CWIML4529E", "CWIML4537E", "SECJ0369E"}
 
 // signatures are tried by ID, and then by mark in this order.
 var signatures = []signature{
@@ -41,6 +46,11 @@ var signatures = []signature{
 	// Any scanner or old client causes this one.
 	{cause: TLSError, ids: []string{"CWWKO0801E"}, least: 10},
 	{cause: TLSError, marks: []string{"SSLHandshakeException", "SSLPeerUnverifiedException", "CertificateExpiredException", "CertPathBuilderException", "CertPathValidatorException", "PKIX path"}, least: 2},
+	// The service is up but has no room for another session, or for more data. Some give the SQL state of a refused login.
+	{cause: DependencyDegraded, marks: []string{
+		"ORA-12516", "ORA-12519", "ORA-12520", "ORA-00018", "ORA-00020", "ORA-00257", "ORA-01653", "SQLCODE=-1040", "SQLCODE=-964", "SQLCODE=-904",
+		"SQL State = 53", "too many clients", "Too many connections", "MQRC_MAX_CONNS_LIMIT_REACHED", "MQRC_CHANNEL_NOT_AVAILABLE", "MQRC_Q_FULL",
+	}, least: 3},
 	{cause: AuthFailure, marks: []string{
 		"SQLInvalidAuthorizationSpecException", "javax.naming.AuthenticationException", "error code 49", "MQRC_NOT_AUTHORIZED", "JMSWMQ2013",
 		"ORA-01017", "ORA-28000", "ORA-28001", "SQL30082", "ERRORCODE=-4214", "28P01", "SQLSTATE=28", "SQL State = 28", "SQLState: 28", "AS400SecurityException",
@@ -48,7 +58,7 @@ var signatures = []signature{
 		"SQLSTATE=08004", "SQL State = 08004", "password authentication failed", "Access denied for user", "Login failed for user",
 	}},
 	// People mistype passwords all day.
-	{cause: AuthFailure, ids: []string{"CWWKS1100A", "CWIML4529E", "CWIML4537E", "SECJ0369E"}, least: 10},
+	{cause: AuthFailure, ids: refusedLogins, least: 10},
 	{cause: IBMiLockWait, marks: []string{"SQL0913", "CPF5027"}, least: 3},
 	{cause: DependencyDown, marks: []string{
 		"ConnectException", "NoRouteToHostException", "Connection refused", "javax.naming.CommunicationException", "CommunicationsException",
@@ -65,6 +75,9 @@ var vagueSignatures = []signature{
 	{cause: DependencyDegraded, ids: []string{"J2CA0021E", "J2CA0027E", "J2CA0046E", "J2CA0056I", "DSRA8100E", "WTRN0006W", "JMSWMQ0018", "JMSCMQ0001", "CWIML4520E"}, least: 5},
 }
 
+// sqlState finds the SQL state in DSRA0010E, whose label for it is translated.
+var sqlState = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`DSRA0010E\D{1,60}?(\d[0-9A-Z]{4})\b`) })
+
 // recognize returns what a message means: nothing, one cause, or a failure to start and its cause.
 // Marks count only in errors, so that a request or a name that is logged cannot raise a finding.
 func recognize(e entry) []*signature {
@@ -78,6 +91,9 @@ func recognize(e entry) []*signature {
 	}
 	vague := byID(vagueSignatures, id)
 	if isError || vague != nil {
+		if state := sqlState().FindStringSubmatch(text); state != nil {
+			text += " SQL State = " + state[1]
+		}
 		for i := range signatures {
 			if containsAny(text, signatures[i].marks) {
 				return append(found, &signatures[i])

@@ -59,6 +59,10 @@ func (f *facts) isUsual(s *signal, readFrom time.Time) bool {
 	if len(s.signs) > 0 && s.signs[0].least == 0 && (f.ailing() || s.signs[0].cause != TLSError && f.now.Sub(s.first) < 6*time.Hour) {
 		return false // An outage does not become noise by outlasting the window.
 	}
+	// Nor do failing calls, if the log had gone without them for longer than they have lasted.
+	if age := f.now.Sub(s.first); len(s.signs) > 0 && s.signs[0].least <= 3 && s.count >= 10 && age < 6*time.Hour && s.first.Sub(readFrom) > age {
+		return false
+	}
 	window, inWindow := f.now.Sub(f.since), float64(s.count+s.stale)
 	if before := f.since.Sub(s.first); before >= habit {
 		return inWindow <= spike*max(1, float64(s.earlier)*float64(window)/float64(before))

@@ -45,6 +45,8 @@ type Event struct {
 	Last  time.Time `json:"last,omitzero"`
 
 	isError bool
+	// cause is set if a rule knows the message.
+	cause Cause
 }
 
 // Timeline is the answer of BuildTimeline.
@@ -86,12 +88,13 @@ func compareEvents(a, b Event) int {
 func foldEvents(events []Event) (folded []Event) {
 	type likeness struct {
 		kind                    Kind
+		cause                   Cause
 		source, severity, shape string
 	}
 	slices.SortStableFunc(events, compareEvents)
 	keys, count := make([]likeness, len(events)), map[likeness]int{}
 	for i, e := range events {
-		keys[i] = likeness{e.Kind, e.Source, e.Severity, logtemplate.Shape(e.Message)}
+		keys[i] = likeness{e.Kind, e.cause, e.Source, e.Severity, logtemplate.Shape(e.Message)}
 		count[keys[i]] += e.Count
 	}
 	first := map[likeness]int{}
@@ -108,17 +111,18 @@ func foldEvents(events []Event) (folded []Event) {
 	return folded
 }
 
-// keep takes the events that fit: first starts, stops, edits and errors, then what is
-// nearest to the moment, and from each source in turn.
+// keep takes the events that fit: first starts, stops, edits and errors, then the rest, and from
+// each source in turn. A source's known causes go first, and then what is nearest to the moment.
 func (t *Timeline) keep(events []Event, moment time.Time) {
 	minor := func(e Event) int {
-		if e.isError || e.Kind == KindLifecycle || e.Kind == KindConfig {
+		if e.isError || e.cause != "" || e.Kind == KindLifecycle || e.Kind == KindConfig {
 			return 0
 		}
 		return 1
 	}
+	unknown := func(e Event) int { return 1 - min(len(e.cause), 1) }
 	slices.SortStableFunc(events, func(a, b Event) int {
-		return cmp.Or(minor(a)-minor(b), cmp.Compare(a.Time.Sub(moment).Abs(), b.Time.Sub(moment).Abs()))
+		return cmp.Or(minor(a)-minor(b), unknown(a)-unknown(b), cmp.Compare(a.Time.Sub(moment).Abs(), b.Time.Sub(moment).Abs()))
 	})
 	type ranked struct {
 		Event

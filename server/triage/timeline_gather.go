@@ -10,6 +10,7 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/logtemplate"
 	"github.com/triage-mcp/triage-mcp/server/syslog"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
@@ -144,22 +145,27 @@ func (c *chronicle) collectServer(ctx context.Context, target Target) {
 func (c *chronicle) readLog(ctx context.Context, target Target, window timearg.Window) (answer.Coverage, error) {
 	add := func(logged logs.Entry, count int, last time.Time) {
 		e := newEntry(logged, count)
-		event := Event{Time: logged.Time, Kind: KindLiberty, Source: target.Name, Severity: logged.Level, Message: e.evidence().Text, Count: count, Last: last, isError: e.isError}
+		event := Event{Time: logged.Time, Kind: KindLiberty, Source: target.Name, Severity: logged.Level, Message: e.evidence().Text, Count: count, Last: last, isError: e.isError, cause: namedCause(e)}
 		if slices.Contains(lifecycleIDs, e.id) {
 			event.Kind = KindLifecycle
 		}
 		c.add(event)
 	}
 	latest, err := logs.Entries(ctx, target.Server, window, max(min(maxLogEntries, maxFleetEntries/len(c.Targets)), 1))
-	for _, logged := range latest.Entries {
-		add(logged, 1, time.Time{})
+	flooded := err == nil && latest.Truncated && len(latest.Entries) > 0
+	if flooded { // The cut may have fallen between entries of one instant, so that instant is read again.
+		window.To = latest.Entries[0].Time
 	}
-	if err != nil || !latest.Truncated || len(latest.Entries) == 0 {
+	for _, logged := range latest.Entries {
+		if !flooded || logged.Time.After(window.To) {
+			add(logged, 1, time.Time{})
+		}
+	}
+	if !flooded {
 		return latest.Coverage, err
 	}
 	// A flood must not hide what came before it.
-	window.To = latest.Entries[0].Time.Add(-time.Nanosecond)
-	c.cut("Of what %s logged before %s, only warnings, errors, starts and stops are given; narrow the window for the rest.", target.Name, seconds(window.To))
+	c.cut("Of what %s logged until %s, only warnings, errors, starts and stops are given; narrow the window for the rest.", target.Name, seconds(window.To))
 	digest, err := logs.Notable(ctx, target.Server, window)
 	for _, g := range digest.Groups {
 		switch {
@@ -181,7 +187,7 @@ func (c *chronicle) readSyslog(ctx context.Context, tree *syslog.Root, filter sy
 	add := func(line syslog.Entry, source string, first time.Time, count int) {
 		c.add(Event{
 			Time: first, Kind: KindSyslog, Source: source, Severity: line.Severity, Count: count, Last: line.Time,
-			Message: strings.TrimPrefix(line.Program+": "+line.Message, ": "), isError: line.IsError(),
+			Message: strings.TrimPrefix(line.Program+": "+line.Message, ": "), isError: line.IsError(), cause: causeOfLine(line),
 		})
 	}
 	filter.Window = c.window
@@ -195,19 +201,47 @@ func (c *chronicle) readSyslog(ctx context.Context, tree *syslog.Root, filter sy
 		}
 		return lines.Coverage, nil
 	}
-	folded, err := syslog.Roots{tree}.Patterns(ctx, syslog.PatternsQuery{Filter: filter, Baseline: time.Nanosecond})
+	others := filter
+	filter.Pattern, others.Exclude = killLines, killLines
+	kills, err := syslog.Roots{tree}.Context(ctx, c.moment, filter, syslog.Page{})
+	if err != nil {
+		return answer.Coverage{}, err
+	}
+	for _, line := range kills.Entries {
+		add(line, line.Source, line.Time, 1)
+	}
+	folded, err := readPatterns(ctx, syslog.Roots{tree}, syslog.PatternsQuery{Filter: others, Baseline: time.Nanosecond})
 	if err != nil {
 		return answer.Coverage{}, err
 	}
 	for _, p := range folded.Patterns {
+		if p.Template != logtemplate.Shape(p.Sample.Message) { // The lines differ in words, so no one of them stands for all.
+			p.Sample.Message = p.Template
+		}
 		if p.Count > 0 {
 			add(p.Sample, answer.Some(p.Sources, 2), p.First, p.Count)
 		}
 	}
-	if folded.Truncated {
+	if folded.Truncated || kills.Total > len(kills.Entries) {
 		c.cut("Syslog has more kinds of line than are given; syslog_context_tool pages through them all.")
 	}
+	folded.Merge(kills.Coverage)
 	return folded.Coverage, nil
+}
+
+// namedCause gives the deepest cause that an entry names, if any.
+func namedCause(e entry) Cause {
+	if signs := recognize(e); len(signs) > 0 {
+		return signs[len(signs)-1].cause
+	}
+	return ""
+}
+
+func causeOfLine(line syslog.Entry) Cause {
+	if victimName().MatchString(line.Message) {
+		return OOMKilled
+	}
+	return namedCause(entry{fullText: line.Message, isError: line.IsError() || containsAny(line.Message, exhaustionMarks())})
 }
 
 func (c *chronicle) collectSystem(ctx context.Context, target string, system System) {

@@ -81,6 +81,9 @@ func decide(f *facts, offers func(tool string) bool) Report {
 		f.finish(&report.Findings[i], offers)
 	}
 	report.Recovered, report.Background = f.asides(report.Findings)
+	if f.health.state == unknown && f.health.answered {
+		report.Note("Where a server has no health endpoint that we may ask, it is known only to answer HTTP.")
+	}
 	if f.skew != 0 {
 		report.Note("%s", skewNotice(f.target+"'s host", f.skew))
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -59,6 +60,11 @@ func TestWhatCouldNotRunIsNoAllClear(t *testing.T) {
 		"logs":          func(s *stage) { s.host.Forbid(s.server.Path("logs/messages.log")) },
 		"health":        func(s *stage) { s.host.Stop() },
 		"IBM i prod":    func(s *stage) { s.ibmi(mapepire.System{}).On("", mapepire.Table("ODD", []any{"x"})) },
+		"wants a login": func(s *stage) { s.server.SetHealth(401, "") },
+		"no messages.log": func(s *stage) {
+			require.NoError(s, os.Remove(s.server.Path("logs/messages.log")))
+			s.write("logs/audit.log", "all is well\n")
+		},
 		"IBM i typo":    func(s *stage) { s.spec["related"] = map[string]any{"ibmiSources": []string{"typo"}} },
 		"syslog absent": func(s *stage) { s.spec["related"] = map[string]any{"syslogSources": []string{"absent"}} },
 	} {
@@ -126,6 +132,7 @@ func TestSeesOnlyWhatTheCallerMayUse(t *testing.T) {
 	assert.Empty(t, system.Statements())
 	r := triage(t, narrow, orders)
 	assert.Equal(t, "dependency_down", r.Findings[0].Cause)
+	assert.Len(t, r.NotChecked, 2, "what is hidden was not checked, and must not pass for healthy")
 	for _, f := range r.Findings {
 		for _, call := range f.NextCalls {
 			narrow.Call(t, call.Tool, call.Arguments)

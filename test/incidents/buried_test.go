@@ -1,0 +1,71 @@
+package incidents
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/triage-mcp/triage-mcp/test/harness"
+)
+
+// chatter logs many kinds of error, each twice, that no template can join.
+func (s *stage) chatter(ago time.Duration, source string, kinds int) {
+	for i := range kinds {
+		word := fmt.Sprintf("z%c%c", 'g'+i/20, 'g'+i%20)
+		s.sysRepeat(ago, ago-second, second, source, "batch", "ERR", strings.Repeat(word+" ", 4)+"broke")
+	}
+}
+
+func TestOneLineAmongManyKindsIsFound(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.start(9 * hour)
+	s.repeat(4*minute, 0, 5*second, 'E', poolTimeout)
+	s.chatter(4*minute, "shop-db", 300)
+	s.sys(5*minute, "shop-db", "postgres", "INFO", "could not write: No space left on device")
+	s.oomKill(5*minute+20*second, "cache", "memcached")
+	s.oomKill(5*minute+10*second, "cache", "redis")
+	s.oomKill(5*minute+5*second, "cache", "cron")
+	client := s.serve().Client
+	assert.Contains(t, triage(t, client, orders).causes(), "disk_full")
+	text := client.Call(t, "timeline", harness.Args{"timestamp": s.ago(4 * minute).Format(time.RFC3339)}).Text
+	for _, decisive := range []string{"No space left", "(memcached)", "(redis)", "(cron)"} {
+		assert.Contains(t, text, decisive)
+	}
+}
+
+func TestTimelineKeepsWhatSharesAnInstantWithAFlood(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.start(9 * hour)
+	s.log(5*minute, 'E', "%s", thrown("java.lang.OutOfMemoryError: Java heap space"))
+	for range 2100 {
+		s.log(5*minute, 'E', poolTimeout)
+	}
+	text := s.serve().Call(t, "timeline", harness.Args{"timestamp": "5m"}).Text
+	assert.Contains(t, text, "OutOfMemoryError")
+	assert.Contains(t, text, "(2100 times")
+}
+
+func TestOutageOlderThanTheWindowIsNotUsual(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.start(30 * hour)
+	s.repeat(2*hour, 0, 20*second, 'E', "%s", thrown("java.sql.SQLException: DSRA0010E: Etat SQL = 08S01, Code d'erreur = 0"))
+	assert.Equal(t, []string{"dependency_down"}, triage(t, s.serve().Client, orders).causes())
+}
+
+func TestRefusedLoginsFollowFromALostRegistry(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.configure(`<ldapRegistry id="corp" host="127.0.0.1" port="%d"/>`, s.closedPort())
+	s.start(9 * hour)
+	s.repeat(9*minute, 0, 5*second, 'A', "CWWKS1100A: Login refused for mgarcia.")
+	r := triage(t, s.serve().Client, orders)
+	require.Equal(t, []string{"dependency_down", "auth_failure"}, r.causes())
+	assert.Equal(t, "dependency_down", r.Findings[1].SymptomOf)
+}
