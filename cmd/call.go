@@ -76,6 +76,9 @@ func (f *callFlags) call(ctx context.Context, command *cobra.Command, args []str
 	if err != nil {
 		return err
 	}
+	if len(args) == 0 && f.output == "json" {
+		return json.NewEncoder(command.OutOrStdout()).Encode(listed.Tools)
+	}
 	if len(args) == 0 {
 		return printTools(command.OutOrStdout(), listed.Tools)
 	}

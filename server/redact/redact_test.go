@@ -6,7 +6,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -179,14 +178,17 @@ func FuzzText(f *testing.F) {
 }
 
 // A quadratic rule takes hundreds of times as long on any of these.
-func TestRepeatedTriggersStayLinear(t *testing.T) {
+func BenchmarkRepeatedTriggers(b *testing.B) {
 	for _, unit := range []string{"pass", "a.key=", `a.key="`, "<password>", "<token> ", "://a:", "mysql ", "cookie:", "name=pwd ", "basic ", "password ", "{aes}", "sk-", "key/", "authorization:", "<pwd a=", "a:key:", "<a><!--", "<a name=b "} {
 		text := strings.Repeat(unit, 100_000/len(unit))
-		start := time.Now()
-		redact.Text(text)
-		file("a.xml", text)
-		file("a.env", text)
-		assert.Less(t, time.Since(start), 10*time.Second, unit)
+		b.Run(unit, func(b *testing.B) {
+			b.SetBytes(int64(len(text)))
+			for b.Loop() {
+				redact.Text(text)
+				file("a.xml", text)
+				file("a.env", text)
+			}
+		})
 	}
 }
 

@@ -185,17 +185,43 @@ func spellings(value string) []string {
 
 // maskKnown masks the known secrets wherever they stand. One made only of letters or only of digits must be a whole word.
 func (f *finder) maskKnown(known *knowledge) {
+	found := func(start int, value string) {
+		end := start + len(value)
+		isWord := skip(value, 0, isLetter) == len(value) || skip(value, 0, isDigit) == len(value)
+		if !isWord || startsWord(f.text, start) && !isAlnum(byteAt(f.text, end)) {
+			f.mask(span{start, end})
+		}
+	}
+	if len(known.values) > fewSecrets {
+		findAllSorted(f.text, known.values, found)
+		return
+	}
 	for _, value := range known.values {
-		for at := 0; ; {
+		for at := 0; ; at += len(value) {
 			i := strings.Index(f.text[at:], value)
 			if i < 0 {
 				break
 			}
-			start := at + i
-			at = start + len(value)
-			isWord := skip(value, 0, isLetter) == len(value) || skip(value, 0, isDigit) == len(value)
-			if !isWord || startsWord(f.text, start) && !isAlnum(byteAt(f.text, at)) {
-				f.mask(span{start, at})
+			at += i
+			found(at, value)
+		}
+	}
+}
+
+// fewSecrets is how many are still found faster by a search for each than by one walk of the text.
+const fewSecrets = 256
+
+// findAllSorted narrows the sorted values, byte by byte, to those that stand at each place in the text.
+func findAllSorted(text string, sorted []string, found func(start int, value string)) {
+	for start := range text {
+		rest := sorted
+		for end := start + shortestBare; end <= len(text); end++ {
+			i, exact := slices.BinarySearch(rest, text[start:end])
+			if rest = rest[i:]; len(rest) == 0 || !strings.HasPrefix(rest[0], text[start:end]) {
+				break
+			}
+			if exact {
+				found(start, rest[0])
 			}
 		}
 	}

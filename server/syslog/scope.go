@@ -150,31 +150,47 @@ func (s *scope) add(found *source) {
 	}
 	found.number = len(s.sources)
 	s.sources = append(s.sources, found)
+	var skipped *tree.File
 	for i := range found.Files {
-		if f := &found.Files[i]; i+1 == len(found.Files) || !isBeingCompressed(found.tree, &found.Files[i+1], f) {
+		f := &found.Files[i]
+		if f != skipped && i+1 < len(found.Files) {
+			skipped = redundant(found.tree, &found.Files[i+1], f)
+		}
+		if f != skipped {
 			s.files = append(s.files, file{File: f, source: found, rank: len(s.files)})
 		}
 	}
 }
 
-// isBeingCompressed reports whether packed is a copy, finished or not, of plain.
-// A name alone does not prove it: late lines can start a day's file afresh.
-func isBeingCompressed(opened *tree.Tree, plain, packed *tree.File) bool {
+// redundant returns whichever of a file and its archive is a copy, finished or not, of the
+// other, or nil. A name alone does not prove it: late lines can start a day's file afresh.
+func redundant(opened *tree.Tree, plain, packed *tree.File) *tree.File {
 	if !packed.IsCompressedNameOf(plain) || plain.Size == 0 {
-		return false
+		return nil
 	}
-	var heads [2][]byte
-	for i, f := range []*tree.File{plain, packed} {
+	read := func(f *tree.File, from, to int64) (text []byte, ok bool) {
 		handle, err := opened.Open(f)
 		if err != nil {
-			return false // The scan meets the same error, and reports it.
+			return nil, false // The scan meets the same error, and reports it.
 		}
 		var reader block.Reader
 		reader.Open(handle, f.Size)
-		heads[i] = reader.Range(0, min(plain.Size+1, 4<<10))
-		reader.Close()
+		defer reader.Close()
+		return reader.Range(from, to), true
 	}
-	return bytes.HasPrefix(heads[0], heads[1])
+	head := min(plain.Size, 4<<10)
+	plainHead, plainOK := read(plain, 0, head)
+	packedHead, packedOK := read(packed, 0, head)
+	if !plainOK || !packedOK || !bytes.HasPrefix(plainHead, packedHead) {
+		return nil
+	}
+	// An archive that is being written is the newer of the two. An older one may be being unpacked.
+	if packed.Modified <= plain.Modified || head == plain.Size {
+		if beyond, _ := read(packed, plain.Size, plain.Size+1); len(beyond) > 0 {
+			return plain
+		}
+	}
+	return packed
 }
 
 func (s *scope) close() {

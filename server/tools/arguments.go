@@ -66,7 +66,8 @@ func (s argumentSpec) decode(arguments json.RawMessage, args any) error {
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if s.properties[name] == nil {
-			return answer.NotFound("argument", name, slices.Collect(maps.Keys(s.properties)))
+			known := slices.Sorted(maps.Keys(s.properties))
+			return fmt.Errorf("%w; all: %s", answer.NotFound("argument", name, known), answer.Some(known, len(known)))
 		}
 		typed, err := retype(given[name], s.properties[name])
 		if err != nil {

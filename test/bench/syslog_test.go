@@ -68,8 +68,8 @@ func (l *logs) waitUntilWarm() {
 	}
 }
 
-// ripgrep searches the files that hold the last days, and returns how many lines matched.
-func (l *logs) ripgrep(days int, pattern string) int {
+// ripgrep searches the files that hold the last days. It must find something.
+func (l *logs) ripgrep(days int, pattern string) {
 	command := exec.Command("rg", "--no-config", "-i", "-z", "-e", pattern)
 	for day := range days + 1 {
 		command.Args = append(command.Args, "-g", l.end.AddDate(0, 0, -day).Format(time.DateOnly)+".log*")
@@ -77,7 +77,7 @@ func (l *logs) ripgrep(days int, pattern string) int {
 	var lines lineCounter
 	command.Args, command.Stdout = append(command.Args, l.directory), &lines
 	require.NoError(l.b, command.Run())
-	return int(lines)
+	require.Positive(l.b, lines)
 }
 
 type lineCounter int

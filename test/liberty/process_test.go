@@ -30,9 +30,9 @@ type standIn struct {
 	stop  func()
 }
 
-func startStandIn(t *testing.T, owner *syscall.Credential, program string, args ...string) standIn {
+func startStandIn(t *testing.T, owner *syscall.Credential, args ...string) standIn {
 	t.Helper()
-	command := &exec.Cmd{Path: program, Args: args, Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}, SysProcAttr: &syscall.SysProcAttr{Credential: owner, Setpgid: true}}
+	command := &exec.Cmd{Path: "/bin/sh", Args: args, Dir: "/", Env: []string{"PATH=/usr/bin:/bin"}, SysProcAttr: &syscall.SysProcAttr{Credential: owner, Setpgid: true}}
 	input, err := command.StdinPipe()
 	require.NoError(t, err)
 	output, err := command.StdoutPipe()
@@ -68,9 +68,9 @@ func TestProcessIsKnownByItsCommandLine(t *testing.T) {
 		jar := sim.Install + "/bin/tools/ws-server.jar"
 		script := hostFile(t, h, "jdk/java", "exec 3<&0; (echo ready; read line <&3) & wait")
 		h.Liberty(libertysim.Options{Name: name, UserDirectory: filepath.Join(h.Directory, "staging")})
-		startStandIn(t, h.Owner(), "/bin/sh", "tail -f "+jar+" "+name, "-c", waiting)
-		startStandIn(t, h.Owner(), "/bin/sh", "java", "-c", waiting, "-jar", jar, name+"-batch")
-		startStandIn(t, h.Owner(), "/bin/sh", "java", "-c", waiting, "-jar", jar, name, "--status")
+		startStandIn(t, h.Owner(), "tail -f "+jar+" "+name, "-c", waiting)
+		startStandIn(t, h.Owner(), "java", "-c", waiting, "-jar", jar, name+"-batch")
+		startStandIn(t, h.Owner(), "java", "-c", waiting, "-jar", jar, name, "--status")
 		p := serveServers(t, h, sim)
 
 		for _, args := range [][]string{
@@ -82,7 +82,7 @@ func TestProcessIsKnownByItsCommandLine(t *testing.T) {
 		} {
 			process, text := processOf(t, p)
 			assert.Equal(t, new(false), process.Running, text)
-			jvm := startStandIn(t, h.Owner(), "/bin/sh", args...)
+			jvm := startStandIn(t, h.Owner(), args...)
 			process, text = processOf(t, p)
 			assert.Equal(t, new(strconv.Itoa(jvm.pid)), process.PID, "%v: %s", args, text)
 			assert.NotContains(t, text, "INCOMPLETE", args)
@@ -90,7 +90,7 @@ func TestProcessIsKnownByItsCommandLine(t *testing.T) {
 		}
 
 		// A launcher keeps its PID when it becomes the JVM.
-		jvm := startStandIn(t, h.Owner(), "/bin/sh", "sh", "-c", fmt.Sprintf("%s; exec sh -c '%[1]s' -jar %s %s", waiting, jar, name))
+		jvm := startStandIn(t, h.Owner(), "sh", "-c", fmt.Sprintf("%s; exec sh -c '%[1]s' -jar %s %s", waiting, jar, name))
 		process, text := processOf(t, p)
 		assert.Equal(t, new(false), process.Running, text)
 		_, err := fmt.Fprintln(jvm.input)
@@ -136,6 +136,6 @@ func TestJarOutsideARuntimeOpensNoDirectory(t *testing.T) {
 	name := fmt.Sprint("stray", h.Port)
 	private := hostFile(t, h, "etc/a.properties", "description=not-for-you")
 	sim := h.Liberty(libertysim.Options{Name: name, Stopped: true, Files: map[string]string{"bootstrap.properties": "bootstrap.include=" + private}})
-	startStandIn(t, h.Owner(), "/bin/sh", "java", "-c", waiting, "-jar", h.Directory+"/home/user/ws-server.jar", name)
+	startStandIn(t, h.Owner(), "java", "-c", waiting, "-jar", h.Directory+"/home/user/ws-server.jar", name)
 	assert.NotContains(t, serveServers(t, h, sim).Call(t, "read_config", nil).Text, "not-for-you")
 }

@@ -95,7 +95,7 @@ func exchange(request *http.Request) (int, string) {
 // listen opens a stream, and returns what waits for a line of it.
 func listen(t *testing.T, request *http.Request) (await func(text string)) {
 	t.Helper()
-	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // Cleanup closes it.
+	response, err := http.DefaultClient.Do(request)
 	require.NoError(t, err)
 	t.Cleanup(func() { response.Body.Close() })
 	require.Equal(t, http.StatusOK, response.StatusCode)

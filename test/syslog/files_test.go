@@ -92,6 +92,9 @@ func TestPlainFileBesideItsArchive(t *testing.T) {
 		assert.Equal(t, 500, found.Total, source)
 		assert.True(t, found.Complete, source)
 	}
+	f.write("unpacking/x.log.gz", packed)
+	f.write("unpacking/x.log", text[:len(text)/2])
+	assert.Equal(t, 500, f.ask("search", args{"source": "unpacking", "limit": 1}).Total)
 	f.write("done/x.log", f.line(0, "INFO", "written after the day was compressed"))
 	assert.Equal(t, 501, f.ask("search", args{"source": "done", "limit": 1}).Total)
 }
