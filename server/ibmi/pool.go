@@ -9,6 +9,10 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi/mapepire"
 )
 
+// evictAfter is how long a borrower waits for a connection of its own kind before it replaces
+// one of another. Without the wait, a busy pool would sign on again for call after call.
+const evictAfter = 250 * time.Millisecond
+
 // pool lends out connections, opening them only when none is idle.
 type pool struct {
 	open        opener
@@ -48,13 +52,16 @@ func (p *pool) borrow(ctx context.Context, access Access) (*pooled, error) {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
 	var (
-		opened chan error
-		err    error
+		opened   chan error
+		err      error
+		mayEvict bool
 	)
+	patience := time.NewTimer(evictAfter)
+	defer patience.Stop()
 	for err == nil {
 		p.mu.Lock()
 		conn, changed := p.takeIdle(access), p.changed
-		if conn == nil && opened == nil && p.makeRoom() {
+		if conn == nil && opened == nil && p.makeRoom(mayEvict) {
 			p.opening++
 			opened = make(chan error, 1)
 			go p.add(ctx, access, opened)
@@ -65,6 +72,8 @@ func (p *pool) borrow(ctx context.Context, access Access) (*pooled, error) {
 		}
 		select {
 		case <-changed:
+		case <-patience.C:
+			mayEvict = true
 		case err = <-opened:
 			opened = nil
 		case <-ctx.Done():
@@ -138,11 +147,11 @@ func (p *pool) takeIdle(access Access) *pooled {
 }
 
 // makeRoom reports whether another connection may be opened, closing an idle one of another kind if it must.
-func (p *pool) makeRoom() bool {
+func (p *pool) makeRoom(mayEvict bool) bool {
 	if p.lent+p.opening+len(p.idle) < cap(p.slots) {
 		return true
 	}
-	if len(p.idle) == 0 {
+	if len(p.idle) == 0 || !mayEvict && p.lent > 0 {
 		return false
 	}
 	oldest := p.idle[0]
@@ -168,6 +177,9 @@ func (p *pool) discard(unwanted func(*pooled) bool) {
 	p.idle = slices.DeleteFunc(p.idle, func(conn *pooled) bool {
 		if !unwanted(conn) {
 			return false
+		}
+		if conn.expiry != nil {
+			conn.expiry.Stop() // Until it fired, it would hold the connection's buffers.
 		}
 		go conn.Close() // It may block on a stalled peer.
 		return true
