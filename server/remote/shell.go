@@ -46,6 +46,8 @@ var errShellEnded = errors.New("the shell on the host ended")
 type shell struct {
 	session *ssh.Session
 	stdin   io.WriteCloser
+	// writing keeps stdin from being closed during a write, which x/crypto does not allow.
+	writing sync.Mutex
 	// Output passes through a pipe because a read from a session cannot be interrupted.
 	pipe   *io.PipeWriter
 	stdout *bufio.Reader
@@ -81,8 +83,7 @@ func (s *shell) start(ended func()) error {
 		line, err := s.stdout.ReadSlice('\n')
 		if strings.HasSuffix(string(line), ready+"\n") {
 			s.stderr.take()
-			_, err = fmt.Fprintf(s.stdin, prelude, s.marker)
-			return err
+			return s.write(fmt.Sprintf(prelude, s.marker))
 		}
 		_, _ = noise.Write(line)
 		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
@@ -115,7 +116,13 @@ func (s *shell) send(jobs []*job) error {
 		fmt.Fprintf(&calls, ":; printf '%%s=%%s\\000' %s $?\n", s.marker)
 	}
 	s.stderr.take()
-	if _, err := io.WriteString(s.stdin, definitions.String()+calls.String()); err != nil {
+	return s.write(definitions.String() + calls.String())
+}
+
+func (s *shell) write(text string) error {
+	s.writing.Lock()
+	defer s.writing.Unlock()
+	if _, err := io.WriteString(s.stdin, text); err != nil {
 		return errShellEnded
 	}
 	return nil
@@ -126,7 +133,10 @@ func (s *shell) abort(cause error) {
 	s.closing.Do(func() {
 		_ = s.pipe.CloseWithError(cause)
 		go func() { // Writing blocks on a dead connection.
-			_ = s.stdin.Close()
+			if s.writing.TryLock() { // Otherwise closing the session ends the input, and the write.
+				_ = s.stdin.Close()
+				s.writing.Unlock()
+			}
 			_ = s.session.Signal(ssh.SIGKILL)
 			_ = s.session.Close()
 		}()
