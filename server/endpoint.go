@@ -3,7 +3,6 @@ package server
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -15,6 +14,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 	mcpserver "github.com/mark3labs/mcp-go/server"
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/triage-mcp/triage-mcp/server/auth"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
@@ -174,7 +174,7 @@ func peekMethod(w http.ResponseWriter, r *http.Request) (mcp.MCPMethod, error) {
 	_ = control.SetReadDeadline(time.Time{})
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	var message envelope
-	_ = json.Unmarshal(body, &message) // mcp-go answers a malformed message.
+	_ = fastjson.Unmarshal(body, &message) // mcp-go answers a malformed message.
 	return message.Method, nil
 }
 
