@@ -1,6 +1,7 @@
 package redact
 
 import (
+	"encoding/hex"
 	"slices"
 	"strings"
 )
@@ -17,8 +18,8 @@ type client struct {
 	logins []string
 	// operand says that any argument may be user/password.
 	operand bool
-	// last says that the secret is the last argument, if one of the others starts like this.
-	last string
+	// last says that the secret is the last argument, if one of the others starts like one of these.
+	last []string
 }
 
 var clients = []client{
@@ -50,14 +51,20 @@ var clients = []client{
 	{program: "snmpget", flags: []string{"-c", "-A", "-X"}},
 	{program: "openssl", flags: []string{"-k", "-K"}},
 	{program: "connect to ", flags: []string{"using", "USING"}},
+	{program: "identified with", flags: []string{"by", "BY", "as", "AS"}},
+	{program: "set password for", flags: []string{"="}},
+	{program: "keytool", flags: []string{"-new"}},
 	{program: "curl", logins: []string{"-u", "--user", "-U", "--proxy-user"}},
 	{program: "smbclient", logins: []string{"-U", "--user"}},
 	{program: "lftp", logins: []string{"-u"}},
 	{program: "sqlplus", operand: true},
 	{program: "expdp", operand: true},
 	{program: "impdp", operand: true},
-	{program: "htpasswd", last: "-b"},
-	{program: "securityutility", last: "encode"},
+	{program: "rman", operand: true},
+	{program: "sqlldr", operand: true},
+	{program: "htpasswd", last: []string{"-b", "-cb"}},
+	{program: "rabbitmqctl", last: []string{"add_user", "change_password", "authenticate_user"}},
+	{program: "securityutility", flags: []string{"--key"}, last: []string{"encode"}},
 }
 
 // client reads the arguments of a known program.
@@ -67,31 +74,61 @@ func (f *finder) client(at int, program string) {
 		return
 	}
 	end := at + len(strings.TrimRight(program, " -"))
-	if end = skip(text, end, isName); !isBlank(byteAt(text, end)) {
+	if end = skip(text, end, isName); nextArgument(text, end) == end {
 		return
 	}
 	c := &clients[slices.IndexFunc(clients, func(c client) bool { return c.program == program })]
+	inList := !isBlank(text[end])
 	var previous string
 	var last span
 	wantsLast, hasUser := false, false
 	for limit := end + len(ahead(text, end)); ; {
 		start := skip(text, end, isBlank)
+		if inList {
+			start = nextArgument(text, end)
+		}
 		if start >= limit || oneOf(text[start], "|;&>") {
 			break
 		}
-		last, end = f.shellWord(start)
+		if last, end = f.shellWord(start); inList && last.start == start {
+			last.end = start + len(strings.TrimRight(text[start:last.end], ",]"))
+		}
 		word := text[last.start:last.end]
 		// "connect to" is also English, where no user comes first.
 		if hasUser = hasUser || strings.EqualFold(word, "user"); (hasUser || program != "connect to ") && f.clientArgument(c, previous, last) && program == "sshpass" {
 			break // The rest belongs to ssh, whose -p is a port.
 		}
-		wantsLast = wantsLast || c.last != "" && (strings.HasPrefix(word, c.last) || c.last == "-b" && word == "-cb")
+		wantsLast = wantsLast || slices.ContainsFunc(c.last, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 		previous = word
 	}
-	if wantsLast && text[last.start:last.end] != c.last {
+	if wantsLast && !slices.Contains(c.last, text[last.start:last.end]) {
 		f.mask(last)
 	}
 	f.commandTo = max(at, end-lookAround/4)
+}
+
+// nextArgument returns where the argument after an offset starts: past blanks, or past the punctuation of
+// a list, as in ["a", "b"], [a, b] and auditd's a1="a" a2="b". If none follows, that is the offset itself.
+func nextArgument(text string, at int) int {
+	closed := at + len(quoteAt(text, at))
+	if byteAt(text, closed) == ',' && (closed > at || isBlank(byteAt(text, at+1))) {
+		return skip(text, closed+1, isBlank)
+	}
+	if strings.HasPrefix(text[closed:], " a") {
+		if end := skip(text, closed+2, isDigit); end > closed+2 && byteAt(text, end) == '=' {
+			return end + 1
+		}
+	}
+	return skip(text, at, isBlank)
+}
+
+// hexCommand masks a command line that auditd wrote in hexadecimal, if it holds a secret.
+func (f *finder) hexCommand(at int) {
+	encoded := span{at, skip(f.text, at, isAlnum)}
+	decoded, _ := hex.DecodeString(f.text[encoded.start:encoded.end]) // What comes before an error counts.
+	if command := strings.ReplaceAll(string(decoded), "\x00", " "); Text(command) != command {
+		f.take(encoded)
+	}
 }
 
 // shellWord returns the argument at an offset without its quotes, and where it ends.
@@ -120,8 +157,12 @@ func (f *finder) clientArgument(c *client, previous string, s span) bool {
 			f.mask(s)
 			return true
 		}
+		if strings.HasPrefix(word, flag+"=") && strings.HasPrefix(flag, "--") {
+			f.mask(span{s.start + len(flag) + 1, s.end})
+			return true
+		}
 		// The long options of openssl have one dash.
-		if len(flag) == 2 && len(word) > 2 && strings.HasPrefix(word, flag) && c.program != "openssl" && word != "-password" && word != "-port" {
+		if len(flag) == 2 && flag[0] == '-' && len(word) > 2 && strings.HasPrefix(word, flag) && c.program != "openssl" && word != "-password" && word != "-port" {
 			f.mask(span{s.start + 2, s.end})
 			return true
 		}

@@ -9,7 +9,7 @@ import (
 )
 
 func TestBareSecretsAreMaskedHoweverManyAreKnown(t *testing.T) {
-	for _, count := range []int{20, 4 * fewSecrets} {
+	for _, count := range []int{20, 1000} {
 		var config strings.Builder
 		for i := range count {
 			fmt.Fprintf(&config, "db%d.password=Zq-x9-%d\n", i, i)

@@ -3,7 +3,7 @@ package redact
 import "strings"
 
 // queryCredentials are secret only as parameters of a URL or a form.
-var queryCredentials = words("key sig signature x-amz-signature x-goog-signature code auth client_assertion assertion samlresponse")
+var queryCredentials = words("key sig signature x-amz-signature x-goog-signature auth assertion")
 
 // named handles a trigger inside a name: it finds the value that the name introduces, if any.
 func (f *finder) named(at int) {
@@ -21,25 +21,45 @@ func (f *finder) named(at int) {
 	if !oneOf(byteAt(text, name.end), "=: \t\"'\\>]<(&%[,\r\n") {
 		return
 	}
-	k := f.kindAt(name)
-	if k == plain {
+	// Reading the name costs more than looking for a value, so that comes first.
+	value, separator := f.separator(name.end)
+	isElement := opensElement(text, name.start)
+	if separator == 0 && !isElement && f.isWordOfSentence(name) {
 		return
 	}
-	if opensElement(text, name.start) {
+	switch k := f.kindAt(name); {
+	case k == plain:
+	case isElement:
 		f.element(name, k)
-	} else if value, separator := f.separator(name.end); separator != 0 {
+	case separator != 0:
 		f.assigned(name, k, separator, value)
-	} else if !f.pair(name, k) {
+	case !f.pair(name, k):
 		f.spaced(name, k)
 	}
+}
+
+// isWordOfSentence reports whether a name stands between words, and is neither a flag nor one that a value follows in a sentence.
+func (f *finder) isWordOfSentence(name span) bool {
+	word := f.text[name.start:name.end]
+	return byteAt(f.text, name.start-1) == ' ' && isAlnum(byteAt(f.text, name.start-2)) && byteAt(f.text, name.end) == ' ' && word[0] != '-' && !introducesValue(word)
+}
+
+func introducesValue(word string) bool {
+	return hasSuffixFold(word, "password") || hasSuffixFold(word, "passphrase") || word == "requirepass"
 }
 
 func (f *finder) kindAt(name span) kind {
 	word, before := f.text[name.start:name.end], f.text[:name.start]
 	inQuery := oneOf(byteAt(f.text, name.start-1), "?&") || strings.HasSuffix(before, "&amp;")
 	switch {
-	case inQuery && queryCredentials.has(word):
+	case inQuery && queryCredentials.has(word), strings.EqualFold(word, "client_assertion"), strings.EqualFold(word, "samlresponse"):
 		return credential
+	case inQuery && strings.EqualFold(word, "code"): // OAuth's, unless it is a status.
+		return qualified
+	case word == "password" && strings.HasSuffix(before, "using ") && (strings.HasPrefix(f.text[name.end:], ": YES") || strings.HasPrefix(f.text[name.end:], ": NO")):
+		return passwordSwitch // MySQL's way to say whether there was one.
+	case hasSuffixFold(before, "unexpected ") && word == "token": // A parser's.
+		return doubtful
 	case hasSuffixFold(word, "auth"):
 		return doubtful
 	case word == "PWD" && strings.HasPrefix(f.text[name.end:], "=/") && !strings.HasSuffix(before, ";"):
@@ -145,37 +165,62 @@ func (f *finder) closesOuterQuote(name span, at int) bool {
 		(isSpace(byteAt(f.text, at+1)) || strings.HasPrefix(f.text[at+1:], "/>"))
 }
 
-// spaced handles a name with no separator: a flag, a CL parameter, SQL or a sentence.
+// spaced handles a name with no separator.
 func (f *finder) spaced(name span, k kind) {
+	word, isPassword := f.text[name.start:name.end], k == password || k == passwordSwitch
+	switch next := byteAt(f.text, name.end); {
+	case k == authorization || k == cookies:
+	case next == '(':
+		if isPassword && word == strings.ToUpper(word) {
+			f.clParameter(name.end + 1)
+		}
+	case word[0] == '-':
+		f.flag(name, k)
+	case !isBlank(next):
+		f.secondArgument(name, k)
+	case isPassword && introducesValue(word) && byteAt(f.text, name.start-1) != '/':
+		f.sentence(skip(f.text, name.end, isBlank))
+	}
+}
+
+// clParameter masks the value in PASSWORD(x). One that starts with an asterisk is a keyword.
+func (f *finder) clParameter(at int) {
+	if end := strings.IndexByte(ahead(f.text, at), ')'); end > 0 && f.text[at] != '*' {
+		f.take(span{at, at + end})
+	}
+}
+
+// flag masks the argument after a flag such as --password.
+func (f *finder) flag(name span, k kind) {
+	word, at := f.text[name.start:name.end], nextArgument(f.text, name.end)
+	if at == name.end || byteAt(f.text, at) == '-' || strings.Contains(word, "-no-") || strings.Contains(word, "-ask-") {
+		return
+	}
+	if value := f.argument(at); k.hides(f.text[value.start:value.end]) {
+		f.take(value)
+	}
+}
+
+// secondArgument masks the value in a traced call such as setProperty("password", "x").
+func (f *finder) secondArgument(name span, k kind) {
+	text, quote := f.text, quoteAt(f.text, name.end)
+	open, comma := name.start-len(quote)-1, name.end+len(quote)
+	if byteAt(text, open) != '(' || byteAt(text, comma) != ',' {
+		return
+	}
+	value := f.argument(skip(text, comma+1, isBlank))
+	word, closer := text[value.start:value.end], quoteAt(text, value.end)
+	if byteAt(text, value.end+len(closer)) == ')' && k.hides(word) && (closer != "" || looksGenerated(word, 6)) {
+		f.take(value)
+	}
+}
+
+// sentence masks what follows "password" in SQL or prose, if it is in quotes or is no ordinary word.
+func (f *finder) sentence(at int) {
 	text := f.text
-	word := text[name.start:name.end]
-	if byteAt(text, name.end) == '(' {
-		if end := strings.IndexByte(ahead(text, name.end), ')'); end > 0 && k == password && word == strings.ToUpper(word) && byteAt(text, name.end+1) != '*' {
-			f.take(span{name.end + 1, name.end + end})
-		}
-		return
-	}
-	at := skip(text, name.end, isBlank)
-	if word[0] == '-' && strings.HasPrefix(text[name.end:], `",`) { // Arguments as a JSON list.
-		at = skip(text, name.end+2, isBlank)
-	}
-	if at == name.end || k == authorization || k == cookies {
-		return
-	}
-	if word[0] == '-' {
-		if byteAt(text, at) != '-' && !strings.Contains(word, "-no-") && !strings.Contains(word, "-ask-") {
-			if value := f.argument(at); k.hides(text[value.start:value.end]) {
-				f.take(value)
-			}
-		}
-		return
-	}
-	if k != password || byteAt(text, name.start-1) == '/' || !hasSuffixFold(word, "password") && !hasSuffixFold(word, "passphrase") && word != "requirepass" {
-		return
-	}
-	for _, verb := range [...]string{"is ", "was ", "to ", "is: "} {
-		if hasPrefixFold(text[at:], verb) {
-			at += len(verb)
+	for _, filler := range [...]string{"is ", "was ", "to ", "is: ", "0 ", "7 "} { // The digits are Cisco's encodings.
+		if hasPrefixFold(text[at:], filler) {
+			at += len(filler)
 		}
 	}
 	if value, quoted := f.quoted(at); quoted && !isSpace(byteAt(text, value.start)) {
@@ -184,64 +229,3 @@ func (f *finder) spaced(name span, k kind) {
 		f.take(value)
 	}
 }
-
-var (
-	authSchemes = words("basic bearer negotiate ntlm token apikey ssws")
-	// These schemes carry a list of parameters.
-	listSchemes      = words("digest oauth aws4-hmac-sha256 signature hawk")
-	cookieAttributes = words("path domain expires max-age samesite version comment")
-)
-
-// headerValue returns a header's value: what is in quotes or brackets, or else the rest of the line.
-func (f *finder) headerValue(at int) span {
-	if byteAt(f.text, at) == '[' {
-		at++
-	}
-	if value, ok := f.quoted(at); ok {
-		return value
-	}
-	end := at
-	for end < len(f.text) && !oneOf(f.text[end], "\r\n]") && !startsLineBreak(f.text[end:]) {
-		end++
-	}
-	f.read += end - at
-	return span{at, end}
-}
-
-func (f *finder) authorization(at int) {
-	value := f.headerValue(at)
-	schemeEnd := skip(f.text[:value.end], value.start, isName)
-	scheme, rest := f.text[value.start:schemeEnd], skip(f.text[:value.end], schemeEnd, isBlank)
-	switch {
-	case listSchemes.has(scheme):
-		f.take(span{rest, value.end})
-	case authSchemes.has(scheme):
-		f.take(f.argument(rest))
-	default:
-		first := f.bare(value.start)
-		second := f.bare(skip(f.text, first.end, isBlank))
-		for _, s := range [...]span{first, second} {
-			if word := f.text[s.start:s.end]; s.end <= value.end && (looksGenerated(word, 8) || s == first && s.end == value.end && credential.hides(word) && !prose.has(word)) {
-				f.take(s)
-			}
-		}
-	}
-}
-
-// cookies masks each cookie's value and keeps its name.
-func (f *finder) cookies(at int) {
-	header := f.headerValue(at)
-	text := f.text[:header.end]
-	for at = header.start; at < header.end; {
-		nameEnd := skip(text, at, func(c byte) bool { return isName(c) || c == '$' })
-		end := skip(text, nameEnd, func(c byte) bool { return c != ';' })
-		if byteAt(text, nameEnd) == '=' && !cookieAttributes.has(text[at:nameEnd]) {
-			f.mask(f.argument(nameEnd + 1).within(end))
-		} else if at == header.start && looksGenerated(text[at:nameEnd], 10) {
-			f.mask(span{at, nameEnd})
-		}
-		at = skip(text, end+1, isBlank)
-	}
-}
-
-func (s span) within(end int) span { return span{s.start, min(s.end, end)} }

@@ -9,7 +9,11 @@ const (
 	plain kind = iota
 	// password is secret whatever it looks like.
 	password
-	// credential is a token or a secret: as password, but its word is also common in prose.
+	// passwordSwitch, such as usePassword, is secret unless it is yes or no.
+	passwordSwitch
+	// pin is secret unless it is too short to be one, as the number of a chip's pin is.
+	pin
+	// credential is a token or a secret. Those words also name switches, and are common in prose.
 	credential
 	// keyMaterial is secret unless it is the path of a key file.
 	keyMaterial
@@ -22,10 +26,15 @@ const (
 )
 
 var (
-	passwordEndings   = []string{"password", "passwords", "passwd", "passphrase", "passcode", "pwd", "pswd", "psw", "passwort", "kennwort", "pass"}
+	passwordEndings = []string{"password", "passwords", "passwd", "passphrase", "passcode", "pwd", "pswd", "psw", "pword", "pass",
+		"passwort", "kennwort", "wachtwoord", "senha", "contrasena"}
 	credentialEndings = []string{"secret", "token", "credential", "credentials", "creds", "jsessionid", "sessid"}
 	notPasswords      = words("bypass compass overpass surpass trespass encompass nopasswd askpass oldpwd chpasswd htpasswd sshpass gpasswd")
 	shortPasswords    = words("pw psk rootpw bindpw dbpw adminpw userpw")
+	pins              = words("pin pincode otp")
+	// switchWords, before "password", make the name that of a switch.
+	switchWords = words(`use uses using has have is with without no require requires required need needs allow allows permit enable disable
+		show hide mask save remember encrypt encode decode hash check validate verify ask prompt change reset expire force skip ignore send include generate`)
 	// These keys are given in place, never as a file, so one that looks like a path is secret too.
 	inlineKeys    = words("api access encryption aes shared preshared password")
 	keyQualifiers = words(`app secret private priv encrypt decryption enc signing sign license licence
@@ -39,12 +48,14 @@ var (
 		disabled required allowed supported check validation issuer audience audiences scope scopes realm prompt label stdin env version cache order
 		through exception error authentication changed reset status state`)
 	accountWords = words("user username login")
-	// placeholders say that there is no secret, or switch a setting on or off.
-	placeholders = words("true false null nil none yes no undefined <null> (null) <none> ?")
+	// absent is how programs log that there is no secret.
+	absent       = words("null nil undefined <null> (null) <none> ?")
+	switchValues = words("true false yes no none")
 	// prose is what follows "password:" in a sentence, or in a PAM or trace setting.
 	prose = words(`a an the is was has have not no for of to in at on and or must cannot can could does did will please password user token
 		invalid incorrect wrong bad expired missing required empty unknown failed failure error denied permission authentication unable unexpected
-		success successful ok changed updated set unset auth session account chauthtok all info fine finer finest debug off`)
+		success successful ok changed updated set unset auth session account chauthtok all info fine finer finest debug off
+		too connection timeout timed`)
 )
 
 // classify reads a name word by word. The last word that says anything decides.
@@ -56,20 +67,25 @@ func classify(name string) kind {
 		return credential
 	}
 	k, previous := plain, ""
+	isSwitch := strings.EqualFold(name, "pass") // As in a test's result.
 	for word, rest := nextWord(name); word != ""; word, rest = nextWord(rest) {
 		switch own := classifyWord(word, previous); {
+		case own == password && isSwitch:
+			k = passwordSwitch
 		case own != plain:
 			k = own
 		case k == plain || strings.EqualFold(word, "value"):
-		case descriptors.has(word) || k != password && k != qualified && accountWords.has(word):
+		case descriptors.has(word):
 			k = plain
-		case k == password || k == qualified:
+		case k == password || k == passwordSwitch || k == qualified:
 			k = qualified
-		case k == authorization || k == cookies:
+		case k == pin && strings.EqualFold(word, "code"):
+		case k == authorization || k == cookies || accountWords.has(word):
 			k = plain
 		default:
 			k = doubtful
 		}
+		isSwitch = (isSwitch || switchWords.has(word)) && !strings.HasPrefix(rest, ".")
 		previous = word
 	}
 	return k
@@ -87,8 +103,10 @@ func classifyWord(word, previous string) kind {
 		}
 	}
 	switch {
-	case word == "SSHPASS" || shortPasswords.has(word) || strings.EqualFold(previous, "pass") && strings.EqualFold(word, "phrase"):
+	case word == "SSHPASS" || shortPasswords.has(word) || endsSplitPassword(previous, word):
 		return password
+	case pins.has(word):
+		return pin
 	case hasSuffixFold(word, "key"):
 		return classifyKey(word[:len(word)-len("key")], previous)
 	case strings.EqualFold(word, "authorization"), strings.EqualFold(word, "header") && strings.EqualFold(previous, "authorization"):
@@ -99,6 +117,11 @@ func classifyWord(word, previous string) kind {
 		return doubtful
 	}
 	return plain
+}
+
+func endsSplitPassword(previous, word string) bool {
+	return strings.EqualFold(word, "phrase") && (strings.EqualFold(previous, "pass") || strings.EqualFold(previous, "key")) ||
+		strings.EqualFold(word, "passe") && strings.EqualFold(previous, "de")
 }
 
 func classifyKey(qualifier, previous string) kind {
@@ -123,17 +146,19 @@ func nextWord(name string) (word, rest string) {
 	if end-start > 1 && isLetter(byteAt(name, end)) {
 		return name[start : end-1], name[end-1:] // The K of APIKey starts the next word.
 	}
-	end = skip(name, end, func(c byte) bool { return isLetter(c) && !isUpper(c) })
+	end = skip(name, end, isLower)
 	return name[start:end], name[end:]
 }
 
 // hides reports whether a value under this kind of name is secret.
 func (k kind) hides(value string) bool {
 	value = strings.TrimSpace(value)
-	if k == plain || placeholders.has(value) {
+	if k == plain || absent.has(value) || k != password && switchValues.has(value) {
 		return false
 	}
 	switch k {
+	case pin:
+		return len(value) > 2
 	case keyMaterial:
 		return !isLocation(value)
 	case qualified:

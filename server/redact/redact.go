@@ -61,7 +61,7 @@ func (f *finder) exhausted(at int) bool {
 }
 
 func (f *finder) scan() {
-	f.keyLine()
+	f.strayKeyLines()
 	for at := nextCandidate(f.text, 0); at >= 0; at = nextCandidate(f.text, at+1) {
 		if t := triggerAt(f.text, at); t != nil {
 			f.follow(t, at)

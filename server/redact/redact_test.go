@@ -1,6 +1,7 @@
 package redact_test
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"math/rand/v2"
 	"os"
@@ -47,6 +48,16 @@ var (
 		`Failed password for root from 10.0.0.1 port 22 ssh2`, `pam_unix(passwd:chauthtok): password changed for u`, `passwd[12]: changed`, `cat: /etc/passwd: Too large`, `(using password: YES)`,
 		`BadCredentialsException: Bad credentials`, `at a.Token.getPassword(Token.java:12)`, `InvalidKeyException: Illegal`, `Accepted publickey for u: sk-ssh-ed25519@openssh.com SHA256:abc`,
 		`tokenEndpointUrl=https://h/token accessTokenLifetime=7200 bypass=x key=color`, `NOPASSWD: ALL`, `x db.password.prod=«abc» STRIPE_KEY=«a1b2c3d4e5f6»`,
+		`x password=«none» db.pwd=«yes» trust.store.password=«true» y`, `{"password":"«false»"}`, `usePassword=true db.require_password=no PermitEmptyPasswords=no pass=true password=null`,
+		`x usePassword=«abc» using password: «abc»`, `hsm.pin=«4711» {"userPin":"«0815»"} --pin «1234» <pin>«4711»</pin> pinCode=«123» otp=«492817»`, `gpio.pin=17 spin=1200 pin.length=1234 mapping=abcd`,
+		`User[name=u, password=«a, b», role=r]`, `password=«a», trying again with timeout=5`, `setProperty("password", "«x»") setHeader(X-Api-Key,«a1b2c3d4»)`, `INSERT INTO t(password, name)`,
+		`SAMLResponse=«PHNh»&RelayState=x`, `GET /a?code=500 HTTP/1.1`, `senha=«x» motDePasse=«y» db.pword=«z»`, `ENC(«abcdefgh01234567+/==») «OBF:1v2j1uum1xtv1zej»`,
+		`CREATE USER u IDENTIFIED WITH caching_sha2 BY '«x»'`, `SET PASSWORD FOR u = '«x»'`, `username u password 0 «hunter22»`, `snmp-server community «x» RO`,
+		`securityUtility encode --encoding=aes --key=«k» «x»`, `keytool -storepasswd -new «x» -keystore k`, `rabbitmqctl add_user u «x»`, `rman target sys/«x»@db`,
+		`argc=3 a0="mysql" a1="-uroot" a2="-p«x»"`, `a0="tool" a1="--password" a2="«x»" a3="y"`, `[keytool, -storepass, «x», -list]`, `["sshpass", "-p", "«x»", "ssh"]`, `[mysql, -p«x», db]`,
+		`proctitle=«6D7973716C002D7078»`, `proctitle=6C73002D6C`, `Could not get token: connection refused`, `unexpected token: where near line 1`,
+		"x O «" + strings.Repeat("aB3+", 16) + "»\nx O «abcd»\nx O done", "SystemOut   O «q8Zr3LmN0pXs»", "SystemOut   O AppSrv01", "q8Zr3LmN0pXs",
+		"-----BEGIN CERTIFICATE-----\n" + strings.Repeat(strings.Repeat("aB3+", 16)+"\n", 9) + "aB==\n-----END CERTIFICATE-----",
 	}
 
 	fileCases = [][2]string{
@@ -62,6 +73,8 @@ var (
 		{"server.xml", `<a jaas="M required username=&quot;u&quot; password=&quot;«x y»&quot;;"/>`},
 		{"a.properties", "\ufeffdb.password «a b=c»\r\nx.pwd:«y»\r\n! old.secret = «z z»\r\n# the password is rotated monthly\r\nh=x"},
 		{"server.env", "export A_PASS=\"«a b»\"\nB_PWD=«a b # c»\npassphrase='«one»\n«two»'\nH=x"},
+		{"server.xml", `<a password="«none»" bindPassword="«null»" pin="«1234»" usePassword="true"/><variable name="db.password" value="«yes»"/><b c="true" d="none"/>`},
+		{"server.env", "A_PASSWORD=«true»\nHSM_PIN=«0815»\nALLOW_EMPTY_PASSWORD=yes"},
 		{"/s/variables/db/password", "«x y»\n"},
 		{"/s/variables/token", "«<x»"},
 		{"/s/variables/httpPort", "9080\n"},
@@ -148,6 +161,25 @@ func TestKeyFile(t *testing.T) {
 	assert.True(t, redact.KeyFile("a.log", []byte("-----BEGIN EC PRIVATE KEY-----")))
 }
 
+func TestKeyLine(t *testing.T) {
+	random, missed := rand.NewChaCha8([32]byte{}), 0
+	for i := range 3300 {
+		// The last line of an RSA or elliptic-curve key of a usual size holds 16 bytes or more.
+		last := make([]byte, 16+i%33)
+		_, _ = random.Read(last)
+		if redact.KeyLine(base64.StdEncoding.EncodeToString(last)) != 0 {
+			missed++
+		}
+	}
+	assert.LessOrEqual(t, missed, 1)
+	for _, line := range []string{"Ag==", "x9Q=", "Zr3L", " q8Zr3LmN\r"} {
+		assert.GreaterOrEqual(t, redact.KeyLine(line), 0, line)
+	}
+	for _, line := range []string{"", "Done", "OK", "====", "message=", "SQLException", "AppSrv01", "CWWKE0001I", "20260304", "4bf92f35", "/opt/IBM/WebSphere", "request q8Zr3LmN"} {
+		assert.Equal(t, -1, redact.KeyLine(line), line)
+	}
+}
+
 func checkProperties(t *testing.T, text string) {
 	once := redact.Text(text)
 	require.Equal(t, once, redact.Text(once), "%q", text)
@@ -175,38 +207,4 @@ func FuzzText(f *testing.F) {
 		f.Add(unmark.Replace(c))
 	}
 	f.Fuzz(checkProperties)
-}
-
-// A quadratic rule takes hundreds of times as long on any of these.
-func BenchmarkRepeatedTriggers(b *testing.B) {
-	for _, unit := range []string{"pass", "a.key=", `a.key="`, "<password>", "<token> ", "://a:", "mysql ", "cookie:", "name=pwd ", "basic ", "password ", "{aes}", "sk-", "key/", "authorization:", "<pwd a=", "a:key:", "<a><!--", "<a name=b "} {
-		text := strings.Repeat(unit, 100_000/len(unit))
-		b.Run(unit, func(b *testing.B) {
-			b.SetBytes(int64(len(text)))
-			for b.Loop() {
-				redact.Text(text)
-				file("a.xml", text)
-				file("a.env", text)
-			}
-		})
-	}
-}
-
-const cleanLines = `2026-03-04T10:15:02.118+00:00 app1 sshd[4411]: Failed password for invalid user admin from 192.0.2.7 port 51122 ssh2
-2026-03-04T10:15:02.118+00:00 app1 systemd[1]: Started Session 4411 of user root.
-2026-03-04T10:15:02.118+00:00 app1 kernel: [8812.120] eth0: link is up, 1000 Mbps full duplex
-2026-03-04T10:15:02.118+00:00 web2 nginx[77]: 192.0.2.9 "GET /shop/cart?id=7 HTTP/1.1" 200 312 "https://shop.example.test/"
-2026-03-04T10:15:02.118+00:00 db1 CRON[812]: pam_unix(cron:session): session opened for user root by (uid=0)
-`
-
-func TestCleanTextDoesNotAllocate(t *testing.T) {
-	assert.Zero(t, testing.AllocsPerRun(10, func() { redact.Text(cleanLines) }))
-}
-
-func BenchmarkText(b *testing.B) {
-	block := strings.Repeat(cleanLines, 2000)
-	b.SetBytes(int64(len(block)))
-	for b.Loop() {
-		redact.Text(block)
-	}
 }

@@ -3,16 +3,13 @@ package redact
 import (
 	"encoding/base64"
 	"html"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
 )
-
-// shortestBare is the shortest secret that is looked for without its name. A shorter
-// one would match by chance, and the masks would then spell it out.
-const shortestBare = 6
 
 // Secrets is what one server's configuration says is secret. Learn every file before
 // redacting any. It is safe for concurrent use, and a nil *Secrets knows nothing.
@@ -30,7 +27,7 @@ type Secrets struct {
 // knowledge is what follows from everything learnt so far.
 type knowledge struct {
 	variables map[string]bool
-	values    []string
+	values    *knownValues
 }
 
 // NewSecrets returns a set that knows nothing yet.
@@ -82,12 +79,13 @@ func lastWord(name string) (last string) {
 	return last
 }
 
-// hidesSetting is hides for configuration, where "cookie" and "authorization" mostly name options.
+// hidesSetting is hides for configuration, where "cookie" and "authorization" mostly name options,
+// and "null" is a password like any other.
 func (k kind) hidesSetting(value string) bool {
 	if k == cookies || k == authorization {
 		return strings.Contains(value, "=") || looksGenerated(value[strings.LastIndexByte(value, ' ')+1:], 8)
 	}
-	return k.hides(value)
+	return k == password || k.hides(value)
 }
 
 // variableKey gives one key to all the spellings under which Liberty looks a variable up: a.b, a_b, A_B and env.A_B.
@@ -125,10 +123,8 @@ func (s *Secrets) knowledge() *knowledge {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	known := &knowledge{variables: map[string]bool{}}
-	var pending []string
-	for value := range s.found {
-		pending = append(pending, value)
-	}
+	pending := slices.Collect(maps.Keys(s.found))
+	var values []string
 	for i := 0; i < len(pending); i++ {
 		for _, name := range references(pending[i]) {
 			if key := variableKey(name); !known.variables[key] && !isDirectoryVariable(key) {
@@ -136,10 +132,9 @@ func (s *Secrets) knowledge() *knowledge {
 				pending = append(pending, s.variables[key]...)
 			}
 		}
-		known.values = append(known.values, spellings(pending[i])...)
+		values = append(values, spellings(pending[i])...)
 	}
-	slices.Sort(known.values)
-	known.values = slices.DeleteFunc(slices.Compact(known.values), func(value string) bool { return !s.distinctive(value) })
+	known.values = newKnownValues(slices.DeleteFunc(values, func(value string) bool { return !s.distinctive(value) }))
 	s.resolved.Store(known)
 	return known
 }
@@ -149,7 +144,7 @@ func isDirectoryVariable(key string) bool { return strings.HasSuffix(key, "_DIR"
 // distinctive reports whether a secret can be masked wherever it appears. One that is
 // also a user's name or the word "password" cannot: the masks would give it away.
 func (s *Secrets) distinctive(value string) bool {
-	if len(value) < shortestBare || onlyReferences(value) || strings.Contains(Mask, value) || s.identities[value] || prose.has(value) || placeholders.has(value) {
+	if len(value) < shortestBare || onlyReferences(value) || strings.Contains(Mask, value) || s.identities[value] || prose.has(value) || absent.has(value) {
 		return false
 	}
 	return !strings.EqualFold(value, "secret")
@@ -183,55 +178,11 @@ func spellings(value string) []string {
 	return all
 }
 
-// maskKnown masks the known secrets wherever they stand. One made only of letters or only of digits must be a whole word.
-func (f *finder) maskKnown(known *knowledge) {
-	found := func(start int, value string) {
-		end := start + len(value)
-		isWord := skip(value, 0, isLetter) == len(value) || skip(value, 0, isDigit) == len(value)
-		if !isWord || startsWord(f.text, start) && !isAlnum(byteAt(f.text, end)) {
-			f.mask(span{start, end})
-		}
-	}
-	if len(known.values) > fewSecrets {
-		findAllSorted(f.text, known.values, found)
-		return
-	}
-	for _, value := range known.values {
-		for at := 0; ; at += len(value) {
-			i := strings.Index(f.text[at:], value)
-			if i < 0 {
-				break
-			}
-			at += i
-			found(at, value)
-		}
-	}
-}
-
-// fewSecrets is how many are still found faster by a search for each than by one walk of the text.
-const fewSecrets = 256
-
-// findAllSorted narrows the sorted values, byte by byte, to those that stand at each place in the text.
-func findAllSorted(text string, sorted []string, found func(start int, value string)) {
-	for start := range text {
-		rest := sorted
-		for end := start + shortestBare; end <= len(text); end++ {
-			i, exact := slices.BinarySearch(rest, text[start:end])
-			if rest = rest[i:]; len(rest) == 0 || !strings.HasPrefix(rest[0], text[start:end]) {
-				break
-			}
-			if exact {
-				found(start, rest[0])
-			}
-		}
-	}
-}
-
 // Text is the package's Text, and also masks the learnt secrets where they appear without a name.
 func (s *Secrets) Text(text string) string {
 	f := finder{text: text}
 	f.scan()
-	f.maskKnown(s.knowledge())
+	f.maskKnown(s.knowledge().values)
 	if len(f.spans) == 0 {
 		return text
 	}
@@ -253,7 +204,7 @@ func (s *Secrets) File(name, content string) string {
 		}
 	}
 	f.scan()
-	f.maskKnown(known)
+	f.maskKnown(known.values)
 	return f.apply()
 }
 

@@ -8,11 +8,11 @@ import (
 
 // This file holds the secrets that their own shape gives away.
 
-// tokenPrefixes start JWTs, vendors' tokens, webhook paths and crypt(3) hashes.
+// tokenPrefixes start JWTs, vendors' tokens, webhook paths, crypt(3) hashes, and Jasypt's and Jetty's encodings.
 var tokenPrefixes = []string{
 	"eyJ", "ghp_", "gho_", "ghs_", "ghu_", "ghr_", "github_pat_", "glpat-", "xoxb-", "xoxp-", "xoxa-", "xoxs-", "xoxr-", "xapp-",
 	"AKIA", "ASIA", "AIza", "ya29.", "sk-", "sk_live_", "sk_test_", "rk_live_", "hvs.", "npm_", "pypi-", "hf_", "dop_v1_", "SG.", "sha256~",
-	"hooks.slack.com/services/", "$1$", "$5$", "$6$", "$y$", "$2a$", "$2b$", "$2y$", "$argon2",
+	"hooks.slack.com/services/", "$1$", "$5$", "$6$", "$y$", "$2a$", "$2b$", "$2y$", "$argon2", "ENC(", "OBF:",
 }
 
 func (f *finder) token(at, after int) {
@@ -21,7 +21,7 @@ func (f *finder) token(at, after int) {
 		return
 	}
 	prefix := text[at:after]
-	hasPath := prefix[0] == '$' || strings.HasSuffix(prefix, "/")
+	hasPath := prefix[0] == '$' || oneOf(text[after-1], "/(")
 	end := skip(text, after, func(c byte) bool { return isName(c) || hasPath && oneOf(c, "/$=+") })
 	f.read += end - after
 	body := strings.TrimRight(text[after:end], ".")
@@ -37,6 +37,9 @@ func (f *finder) token(at, after int) {
 		}
 	case !looksGenerated(body, 16) || isName(byteAt(text, at-1)) && !isAlnum(text[at-1]) || strings.HasPrefix(body, "ecdsa-") || strings.HasPrefix(body, "ssh-"):
 		return
+	}
+	if prefix == "ENC(" {
+		at = after
 	}
 	f.take(span{at, after + len(body)})
 }
@@ -56,49 +59,6 @@ func (f *finder) encoded(at int) {
 		f.take(f.argument(at - 1))
 	} else if payload := f.bare(at + closer + 1); payload.end > payload.start && (isBase64(text[payload.start]) || payload.end-payload.start > 3) {
 		f.take(span{at, payload.end})
-	}
-}
-
-// pem masks a private key's body, to the end of the text if it was cut short.
-func (f *finder) pem(at, after int) {
-	from := max(0, at-24)
-	switch label := f.text[from:at]; {
-	case at < f.pemTo:
-	case strings.Contains(label, "BEGIN "):
-		f.pemTo = after + indexOrEnd(f.text[after:], "-----END")
-		f.take(span{after, f.pemTo})
-	case strings.Contains(label, "-----END "):
-		f.keyLinesAbove(from + strings.Index(label, "-----END "))
-	}
-}
-
-// keyLinesAbove masks the body of a key whose first line is missing, as when a file is read from its middle.
-func (f *finder) keyLinesAbove(end int) {
-	for byteAt(f.text, end-1) == '\n' && end > 0 {
-		last := skipBack(f.text, end, isSpace)
-		if end = skipBack(f.text, last, isBase64); end == last || byteAt(f.text, end-1) != '\n' {
-			return
-		}
-		f.mask(span{end, last})
-	}
-}
-
-// keyLine masks a text that is one line of a key's body and nothing else, since a collector
-// stores each line as a record of its own. Such a line is full, or the last and padded.
-func (f *finder) keyLine() {
-	const pemWidth, openSSHWidth = 64, 70
-	if len(f.text) > 2*pemWidth {
-		return
-	}
-	s := trimmed(f.text, span{0, len(f.text)})
-	line := f.text[s.start:s.end]
-	isLast := len(line) >= 16 && len(line) < openSSHWidth && strings.HasSuffix(line, "=")
-	if len(line) != pemWidth && len(line) != openSSHWidth && !isLast || skip(line, 0, isBase64) < len(line) || strings.Contains(strings.TrimRight(line, "="), "=") {
-		return
-	}
-	// A hexadecimal digest has one case, and a path has several slashes.
-	if line != strings.ToLower(line) && line != strings.ToUpper(line) && strings.ContainsAny(line, "0123456789+") && (line[0] != '/' || strings.Count(line, "/") < 4) {
-		f.take(s)
 	}
 }
 

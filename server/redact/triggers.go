@@ -14,9 +14,10 @@ const (
 	pemRule
 	schemeRule
 	tokenRule
-	sqlRule
+	argumentRule
 	clientRule
 	pipeRule
+	hexCommandRule
 )
 
 // trigger is a word of three bytes or more, matched in any case unless its rule is tokenRule.
@@ -50,7 +51,8 @@ func init() {
 	add(oracleRule, "thin:", `thin\:`, "oci:", `oci\:`, "oci8:")
 	add(dsnRule, "@tcp(")
 	add(schemeRule, "bearer ", "basic ")
-	add(sqlRule, "identified by ")
+	add(argumentRule, "identified by ", "snmp-server community ", "enable secret 0 ", "enable secret ")
+	add(hexCommandRule, "proctitle=", " cmd=")
 	add(pipeRule, "| chpasswd", "|chpasswd", "| passwd", "|passwd", "| sudo ", "|sudo ", "| kinit", "| docker login")
 	add(tokenRule, tokenPrefixes...)
 	for _, c := range clients {
@@ -58,7 +60,8 @@ func init() {
 	}
 	add(nameRule, "pass", "pwd", "psw", "_pw", ".pw", "-pw", "pw=", `pw"`, "psk", "kennwort", "secret", "token", "key", "cred",
 		"authorization", "auth=", `auth"`, "cookie", "sessionid", "session_id", "session-id", "sessid", "sig=", "signature=", "code=", "assertion=", "samlresponse=",
-		"auth.user.info", "wasoidcclient_")
+		"auth.user.info", "wasoidcclient_", "pword", "phrase", "wachtwoord", "senha", "contrasena",
+		"pin=", "pin:", "pin ", `pin"`, "pin'", `pin\`, "pin>", "pincode", "pin_code", "otp=", "otp:", `otp"`)
 }
 
 // hash takes three bytes, in any case, from the low end of four.
@@ -122,11 +125,13 @@ func (f *finder) follow(t *trigger, at int) {
 		f.scheme(at, after)
 	case tokenRule:
 		f.token(at, after)
-	case sqlRule:
+	case argumentRule:
 		f.take(f.argument(after))
 	case clientRule:
 		f.client(at, t.word)
 	case pipeRule:
 		f.piped(at)
+	case hexCommandRule:
+		f.hexCommand(after)
 	}
 }

@@ -74,7 +74,7 @@ func (f *finder) listed(start int, separators string) span {
 				return span{start, end}
 			}
 		case ';', ',', '&':
-			if endsList(text, end) || oneOf(c, separators) && startsAssignment(strings.TrimPrefix(text[end+1:], "amp;")) {
+			if endsList(text, end) || c == ',' && startsJSONField(text, end+1) || oneOf(c, separators) && startsAssignment(strings.TrimPrefix(text[end+1:], "amp;")) {
 				return span{start, end}
 			}
 		case '"', '\'', '\\':
@@ -130,6 +130,11 @@ func startsAssignment(text string) bool {
 	return end > 0 && isLetter(text[0]) && byteAt(text, end) == '=' && byteAt(text, end+1) != '='
 }
 
+func startsJSONField(text string, at int) bool {
+	quote := quoteAt(text, at)
+	return quote != "" && strings.HasPrefix(text[skip(text, at+len(quote), isName):], quote+":")
+}
+
 func startsAttribute(text string) bool {
 	text = text[:min(len(text), 128)]
 	end := skip(text, 0, isName)
@@ -140,6 +145,9 @@ func startsAttribute(text string) bool {
 // where something other than a blank separates it from the next setting.
 func (f *finder) withBlanks(name, value span) int {
 	text := f.text
+	if strings.HasPrefix(text[value.end:], ", ") {
+		return value.end + untilNextField(ahead(text, value.end))
+	}
 	if !isBlank(byteAt(text, value.end)) {
 		return value.end
 	}
@@ -169,6 +177,16 @@ func (f *finder) withBlanks(name, value span) int {
 		return value.end
 	}
 	return value.end + len(strings.TrimRight(rest[:end], " \t"))
+}
+
+// untilNextField measures the rest of a value that holds a comma, as in "password=a, b, user=u".
+func untilNextField(rest string) int {
+	before, _, found := strings.Cut(rest, "=")
+	end := strings.LastIndex(before, ", ")
+	if !found || strings.Count(before, " ") != strings.Count(before, ",") || !startsAssignment(rest[end+2:]) {
+		return 0
+	}
+	return end
 }
 
 // dumpedFields returns the end of the lines in which FFDC dumps a value's elements or fields,
