@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -36,6 +37,7 @@ func (r refusal) Error() string { return r.message }
 
 var (
 	errForeignOrigin = refusal{http.StatusForbidden, "pages of this origin may not call; see --allowed-origins"}
+	errForeignHost   = refusal{http.StatusForbidden, "without tokens, loopback answers only to localhost or its address; behind a proxy, give --token-file"}
 	errNoToken       = refusal{http.StatusUnauthorized, "send a valid token as Authorization: Bearer <token>; in a cluster, a ServiceAccount token for the audience triage-mcp"}
 	errNoView        = refusal{http.StatusNotFound, "no such ToolSet is available to you; list_targets at the main endpoint shows those that are"}
 	errTooLarge      = refusal{http.StatusRequestEntityTooLarge, fmt.Sprintf("a request may be %d bytes at most", maxRequestBytes)}
@@ -47,6 +49,8 @@ type endpoint struct {
 	server    *Server
 	options   HTTPOptions
 	transport http.Handler
+	// serving ends when the server is told to stop.
+	serving context.Context
 	// streams ends at shutdown, which open notification streams would otherwise hold up.
 	streams context.Context
 }
@@ -57,11 +61,11 @@ type envelope struct {
 }
 
 func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if r.Method == http.MethodOptions && e.allowsOrigin(r) {
+	if r.Method == http.MethodOptions && e.checkWebPage(r) == nil {
 		e.transport.ServeHTTP(w, r) // A browser's preflight carries no token.
 		return
 	}
-	reply := &replyWriter{ResponseWriter: w}
+	reply := &replyWriter{ResponseWriter: w, serving: e.serving}
 	defer reply.sendHeader()
 	from := &peer{snapshot: e.server.Snapshot(), parcels: &reply.parcels, refuse: reply.refuse}
 	ctx := withPeer(r.Context(), from)
@@ -94,8 +98,8 @@ func (e *endpoint) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // admit fills in the peer and returns the request's JSON-RPC method, if it has one.
 func (e *endpoint) admit(ctx context.Context, reply *replyWriter, r *http.Request, from *peer) (method mcp.MCPMethod, err error) {
-	if !e.allowsOrigin(r) {
-		return "", errForeignOrigin
+	if err := e.checkWebPage(r); err != nil {
+		return "", err
 	}
 	if from.caller, err = e.authenticate(r); err != nil {
 		return "", err
@@ -132,6 +136,25 @@ func (e *endpoint) requireView(ctx context.Context, from *peer) error {
 		return errNoView
 	}
 	return err
+}
+
+// checkWebPage keeps out the pages that a browser on this machine has open.
+func (e *endpoint) checkWebPage(r *http.Request) error {
+	switch {
+	case !e.allowsOrigin(r):
+		return errForeignOrigin
+	case e.options.Authenticator == nil && rebound(r):
+		// Where tokens are checked a page has none, and a sidecar may pass on any name.
+		return errForeignHost
+	}
+	return nil
+}
+
+// rebound reports a request that reached loopback under another name, as a page's does after DNS rebinding.
+func rebound(r *http.Request) bool {
+	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
+	name := (&url.URL{Host: r.Host}).Hostname()
+	return local != nil && local.IP.IsLoopback() && !strings.EqualFold(name, "localhost") && !net.ParseIP(name).IsLoopback()
 }
 
 func (e *endpoint) allowsOrigin(r *http.Request) bool {

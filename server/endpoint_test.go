@@ -2,10 +2,12 @@ package server
 
 import (
 	"context"
+	"io"
 	"net"
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -50,5 +52,41 @@ func TestNoRequestShowsAStrangerThatAViewExists(t *testing.T) {
 			response.Body.Close()
 			assert.Equal(t, http.StatusNotFound, response.StatusCode, message)
 		}
+	}
+}
+
+func TestAStoppingServerHasEachClientDropItsConnection(t *testing.T) {
+	s, builder := New(Options{Timeout: DefaultTimeout, Log: zap.NewNop(), Audit: zap.NewNop()}), catalog.NewBuilder(tools.BuiltinNames(), nil)
+	s.Update(builder.Build(catalog.Resources{}))
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer listener.Close()
+	ctx, stop := context.WithCancel(t.Context())
+	defer stop()
+	go func() { _ = s.ServeHTTP(ctx, listener, HTTPOptions{Path: "/mcp", Linger: time.Minute}) }()
+	post := func(session, message string) *http.Response {
+		request, err := http.NewRequest(http.MethodPost, "http://"+listener.Addr().String()+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+message+`}`))
+		require.NoError(t, err)
+		request.Header = http.Header{"Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
+		response, err := http.DefaultClient.Do(request)
+		require.NoError(t, err)
+		defer response.Body.Close()
+		_, err = io.Copy(io.Discard, response.Body)
+		require.NoError(t, err)
+		return response
+	}
+	const hello = `"method":"initialize","params":{"protocolVersion":"2025-11-25"}`
+	const call = `"method":"tools/call","params":{"name":"list_targets"}`
+	notified := post("", hello).Header.Get("Mcp-Session-Id")
+	// A notification turns all of a session's later replies into streams.
+	s.Update(builder.Build(catalog.Resources{ToolSets: []*v1alpha1.ToolSet{{ObjectMeta: metav1.ObjectMeta{Name: "new"}}}}))
+	quiet := post("", hello).Header.Get("Mcp-Session-Id")
+	assert.False(t, post(quiet, call).Close)
+
+	stop()
+	for session, contentType := range map[string]string{quiet: "application/json", notified: "text/event-stream"} {
+		response := post(session, call)
+		assert.Equal(t, contentType, response.Header.Get("Content-Type"))
+		assert.True(t, response.Close, contentType)
 	}
 }

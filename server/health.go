@@ -2,9 +2,7 @@ package server
 
 import (
 	"encoding/json"
-	"net"
 	"net/http"
-	"net/url"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/catalog"
@@ -34,20 +32,12 @@ func (e *endpoint) health(w http.ResponseWriter, r *http.Request) {
 // sourcesOf returns none to a caller who is unknown or cannot be checked.
 func (e *endpoint) sourcesOf(r *http.Request) []*catalog.Source {
 	caller, err := e.authenticate(r)
-	if err != nil || !e.allowsOrigin(r) || rebound(r) || e.server.Snapshot() == nil {
+	if err != nil || e.checkWebPage(r) != nil || e.server.Snapshot() == nil {
 		return nil
 	}
 	ctx := withPeer(r.Context(), &peer{caller: caller})
 	sources, _ := e.server.newCall(ctx).Sources(ctx)
 	return sources
-}
-
-// rebound reports a request that reached loopback under another name, as a web page's
-// does after DNS rebinding. mcp-go makes the same check for the MCP endpoint.
-func rebound(r *http.Request) bool {
-	local, _ := r.Context().Value(http.LocalAddrContextKey).(*net.TCPAddr)
-	name := (&url.URL{Host: r.Host}).Hostname()
-	return local != nil && local.IP.IsLoopback() && name != "localhost" && !net.ParseIP(name).IsLoopback()
 }
 
 func poolOf(source *catalog.Source) ibmi.PoolState {

@@ -40,9 +40,10 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 		mcpserver.WithSessionIdleTTL(5*time.Minute),
 		mcpserver.WithHeartbeatInterval(30*time.Second),
 		mcpserver.WithStreamableHTTPLogger(slog.New(zapslog.NewHandler(s.options.Log.Core()))),
+		mcpserver.WithDisableLocalhostProtection(true), // See checkWebPage.
 		mcpserver.WithStreamableHTTPCORS(mcpserver.WithCORSAllowedOrigins(options.AllowedOrigins...)),
 	)
-	endpoint := &endpoint{server: s, options: options, transport: transport, streams: streams}
+	endpoint := &endpoint{server: s, options: options, transport: transport, serving: ctx, streams: streams}
 
 	mux := http.NewServeMux()
 	mux.Handle(options.Path, endpoint)
@@ -51,7 +52,7 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 	mux.HandleFunc("GET /healthz", endpoint.health)
 	mux.HandleFunc("GET /readyz", endpoint.readiness)
 	server := &http.Server{
-		Handler:           closeWhenStopping(ctx, mux),
+		Handler:           mux,
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,
 		MaxHeaderBytes:    64 << 10,
@@ -73,15 +74,4 @@ func (s *Server) ServeHTTP(ctx context.Context, listener net.Listener, options H
 	defer cancel()
 	endStreams()
 	return errors.Join(server.Shutdown(drain), transport.Shutdown(drain))
-}
-
-// closeWhenStopping has each client drop its connection after a reply, once ctx has ended.
-// Shutdown would cut it between two requests instead, and lose one that is already on its way.
-func closeWhenStopping(ctx context.Context, next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if ctx.Err() != nil {
-			w.Header().Set("Connection", "close")
-		}
-		next.ServeHTTP(w, r)
-	})
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"strconv"
@@ -13,6 +14,8 @@ import (
 type replyWriter struct {
 	http.ResponseWriter
 	parcels parcels
+	// serving ends when the server is told to stop.
+	serving context.Context
 	// status is held back until the body's length is known.
 	status        int
 	sent, refused bool
@@ -33,6 +36,11 @@ func (w *replyWriter) askVeto() {
 
 func (w *replyWriter) sendHeader() {
 	w.askVeto()
+	if !w.sent && w.serving.Err() != nil {
+		// Shutdown would cut the connection between two requests, and lose one that is on its way.
+		// This comes last because mcp-go sets keep-alive on a stream.
+		w.Header().Set("Connection", "close")
+	}
 	if !w.sent && w.status != 0 {
 		w.ResponseWriter.WriteHeader(w.status)
 	}

@@ -131,7 +131,7 @@ func logStateOnFailure(t *testing.T) {
 			{"get", "triage,pods,pvc", "-o", "wide"}, {"get", "events", "--field-selector=type=Warning,reason!=MissingClusterDNS"},
 			{"logs", "--tail=10", "--prefix", "-l", operatorPods}, {"logs", "--tail=10", "--prefix", "-l", servingPods},
 		} {
-			t.Log(tryKubectl("", args...))
+			fmt.Println(tryKubectl("", args...)) // Not t.Log, so that the failure is the last thing printed.
 		}
 	})
 }

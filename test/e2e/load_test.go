@@ -4,6 +4,7 @@ package e2e
 
 import (
 	"context"
+	"net/http"
 	"os"
 	"regexp"
 	"strconv"
@@ -43,7 +44,11 @@ func (e *estate) underLoad(t *testing.T, clients int, pause time.Duration, durin
 	ctx, stop := context.WithCancel(t.Context())
 	for i := range clients {
 		running.Go(func() {
-			for client := e.agent(); ctx.Err() == nil; i++ {
+			// Each has its own connection, as separate agents do. In a shared pool one can lie idle
+			// while a pod stops, and HTTP loses a request sent just as an idle connection is closed.
+			own := &http.Client{Transport: &http.Transport{}}
+			defer own.CloseIdleConnections()
+			for client := harness.HTTPOver(own, e.url, e.agentToken); ctx.Err() == nil; i++ {
 				calls.Add(1)
 				if err := everyProbe[i%len(everyProbe)].try(client); err != nil {
 					mu.Lock()

@@ -28,10 +28,13 @@ type Client struct {
 	handshaken bool
 }
 
-var httpClient = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+var sharedConnections = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
 // HTTP returns a client for any Streamable HTTP server. The token may be empty.
-func HTTP(url, token string) *Client {
+func HTTP(url, token string) *Client { return HTTPOver(sharedConnections, url, token) }
+
+// HTTPOver is HTTP on the connections of httpClient.
+func HTTPOver(httpClient *http.Client, url, token string) *Client {
 	var session atomic.Pointer[string]
 	return &Client{URL: url, exchange: func(body []byte, _ bool) ([]byte, error) {
 		request, err := http.NewRequest(http.MethodPost, url, bytes.NewReader(body))

@@ -138,10 +138,28 @@ func TestMetricsCountCallsAndNameNothing(t *testing.T) {
 
 	health := strings.TrimSuffix(server.URL, "mcp") + "healthz"
 	require.NotContains(t, get(health, ""), "silent")
-	rebound, err := http.NewRequest(http.MethodGet, health, nil)
-	require.NoError(t, err)
-	rebound.Host, rebound.Header = "other.example", http.Header{"Authorization": {"Bearer secret-token"}}
-	_, body := exchange(rebound)
-	require.Contains(t, body, `"pools":{}`)
 	require.Contains(t, get(health, "secret-token"), `"silent":{"initialized":false`)
+}
+
+func TestAnotherNameForLoopbackNeedsAToken(t *testing.T) {
+	source, _ := silentSource(t)
+	estate := write(t, filepath.Join(t.TempDir(), "estate.yaml"), source)
+	tokens := write(t, filepath.Join(t.TempDir(), "tokens"), "secret-token\n")
+	ask := func(server *harness.Process, method, path string) (int, string) {
+		request, err := http.NewRequest(method, strings.TrimSuffix(server.URL, "mcp")+path,
+			strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"initialize","params":{"protocolVersion":"2025-11-25"}}`))
+		require.NoError(t, err)
+		request.Host, request.Header = "other.example", http.Header{"Authorization": {"Bearer secret-token"}, "Content-Type": {"application/json"}}
+		return exchange(request)
+	}
+
+	open := harness.Serve(t, "-f", estate)
+	code, body := ask(open, http.MethodPost, "mcp")
+	require.Equal(t, http.StatusForbidden, code, body)
+	_, body = ask(open, http.MethodGet, "healthz")
+	require.Contains(t, body, `"pools":{}`)
+
+	behindSidecar := harness.Serve(t, "-f", estate, "--token-file", tokens)
+	code, body = ask(behindSidecar, http.MethodPost, "mcp")
+	require.Equal(t, http.StatusOK, code, body)
 }
