@@ -72,6 +72,11 @@ func declaration(tool *tools.Tool, hints tools.Hints) mcp.Tool {
 
 func (s *Server) dispatch(ctx context.Context, request mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	from := peerOf(ctx)
+	if from.input != nil {
+		var done context.CancelFunc
+		ctx, done = from.input.outlast(ctx)
+		defer done()
+	}
 	call := s.newCall(ctx)
 	if meta := request.Params.Meta; meta != nil && meta.ProgressToken != nil {
 		call.Progress = s.progressTo(ctx, meta.ProgressToken)

@@ -85,12 +85,6 @@ func (g *gate) part(key laneKey, l *lane) {
 	}
 }
 
-func (g *gate) busy() bool {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	return len(g.lanes) > 0
-}
-
 // backendOf names what a call is addressed to, as far as its arguments say.
 func backendOf(tool *tools.Tool, arguments json.RawMessage) string {
 	if tool.Source != "" {

@@ -16,6 +16,8 @@ type peer struct {
 	snapshot *catalog.Snapshot
 	view     *catalog.ToolSet
 	parcels  *parcels
+	// input is set on stdio only.
+	input *input
 	// refuse replaces the reply with an HTTP error, where mcp-go lets a hook return none.
 	refuse func(error)
 	// served says that a tool has answered, which shows the caller's right to the view.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
-	"time"
+	"sync/atomic"
 
 	mcpserver "github.com/mark3labs/mcp-go/server"
 	"go.uber.org/zap"
@@ -16,30 +16,44 @@ const stdioWorkers = 100
 // ServeStdio serves whoever started the process, until its input ends.
 func (s *Server) ServeStdio(ctx context.Context, in io.Reader, out io.Writer) error {
 	owner := ownerPeer()
+	owner.input = &input{Reader: in, serving: ctx}
 	stdio := mcpserver.NewStdioServer(s.mcp)
 	mcpserver.WithErrorLogger(zap.NewStdLog(s.options.Log))(stdio)
 	mcpserver.WithWorkerPoolSize(stdioWorkers)(stdio)
 	mcpserver.WithQueueSize(waitingPerLane)(stdio)
-	err := stdio.Listen(withPeer(ctx, owner), drainingReader{in, &s.gate}, unpackingWriter{out, owner.parcels})
+	err := stdio.Listen(withPeer(ctx, owner), owner.input, unpackingWriter{out, owner.parcels})
 	if errors.Is(err, context.Canceled) {
 		return nil
 	}
 	return err
 }
 
-// drainingReader holds back the end of the input until no call is running, because
-// mcp-go cancels them at that point, and requests piped in would get cut-off answers.
-type drainingReader struct {
-	in   io.Reader
-	gate *gate
+// input is the stream of requests. At its end mcp-go cancels every call, and requests
+// that were piped in would get cut-off answers.
+type input struct {
+	io.Reader
+	serving context.Context
+	ended   atomic.Bool
 }
 
-func (r drainingReader) Read(buffer []byte) (int, error) {
-	n, err := r.in.Read(buffer)
-	for draining := errors.Is(err, io.EOF); draining; draining = r.gate.busy() {
-		time.Sleep(20 * time.Millisecond) // Also lets a call that was just read reach the gate.
+func (in *input) Read(buffer []byte) (int, error) {
+	n, err := in.Reader.Read(buffer)
+	if errors.Is(err, io.EOF) {
+		in.ended.Store(true)
 	}
 	return n, err
+}
+
+// outlast returns a context that ends with the call or the server, but not with the input.
+func (in *input) outlast(call context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.WithoutCancel(call))
+	context.AfterFunc(call, func() {
+		if !in.ended.Load() {
+			cancel()
+		}
+	})
+	stop := context.AfterFunc(in.serving, cancel)
+	return ctx, func() { stop(); cancel() }
 }
 
 // unpackingWriter is given one whole message at a time, under mcp-go's lock.

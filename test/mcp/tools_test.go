@@ -176,9 +176,12 @@ func TestAllBuiltinsListInUnder24KiB(t *testing.T) {
 }
 
 func TestRequestsPipedInAreAnsweredBeforeTheExit(t *testing.T) {
-	command := harness.Command(t, "serve", "--syslog-root", logTree(t, 200_000))
-	command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"syslog_search_tool","arguments":{"pattern":"\\d+ <"}}}` + "\n")
-	output, err := command.Output()
-	require.NoError(t, err)
-	require.Contains(t, string(output), `"total":200000`)
+	root := logTree(t, 200_000)
+	for _, ending := range []string{"\n", "\r\n", ""} {
+		command := harness.Command(t, "serve", "--syslog-root", root)
+		command.Stdin = strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"syslog_search_tool","arguments":{"pattern":"\\d+ <"}}}` + ending)
+		output, err := command.Output()
+		require.NoError(t, err)
+		require.Contains(t, string(output), `"total":200000`, "%q", ending)
+	}
 }
