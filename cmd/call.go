@@ -32,14 +32,18 @@ func newCallCommand() *cobra.Command {
 		Short: "Call a tool and show its answer; without one, list the tools",
 		Long: `Call a tool and show its answer; without one, list the tools.
 
+"call TOOL --help" describes a built-in tool's arguments.
 For a list, repeat the key, separate the items with commas, or write JSON.
 The exit code is 1 when the tool fails, and 2 for a mistake in flags or files.`,
 		Example: `  triage-mcp call -f estate.yaml
   triage-mcp call triage -f estate.yaml target=orders-1
   triage-mcp call syslog_search_tool --syslog-root /logs since=15m severity=err
   triage-mcp call list_targets --url http://localhost:8080/mcp --token-file token -o json`,
-		RunE: f.run,
+		RunE:              f.run,
+		ValidArgsFunction: completeCall,
 	}
+	explainTools(command)
+	command.SetFlagErrorFunc(callFlagError)
 	flags := command.Flags()
 	flags.SortFlags = false
 	flags.StringVarP(&f.output, "output", "o", "text", "text, or json for the structured result")

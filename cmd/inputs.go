@@ -75,7 +75,7 @@ func (in *inputFlags) resolve(flags *pflag.FlagSet) error {
 	case in.cluster && in.local():
 		return usagef("--cluster serves only the cluster's resources; leave out -f, --tools, --syslog-root and --ad-hoc-ssh")
 	case !in.cluster && !in.local():
-		return usagef("say what to serve: -f MANIFESTS, --tools PACKS, --syslog-root DIR or --cluster")
+		return usagef("say what to serve: -f MANIFESTS, --tools PACKS, --syslog-root DIR or --cluster; call also takes a running server's --url")
 	case in.syslogMaxResults < 1, in.syslogScanLimit < 1 && flags.Changed("syslog-scan-limit"):
 		return usagef("--syslog-max-results (SYSLOG_MAX_RESULTS) and --syslog-scan-limit (SYSLOG_SCAN_LIMIT) must be above 0")
 	case in.timeout <= 0, in.syslogCacheMiB < 0:

@@ -12,6 +12,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/triage-mcp/triage-mcp/server/tools"
 )
 
 // version is set by the release build.
@@ -37,9 +39,14 @@ func Execute(args []string) int {
 
 	root := newRootCommand()
 	root.SetArgs(spellOutToolsets(args))
-	err := root.ExecuteContext(ctx)
+	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return 0
+	}
+	if command == root && len(args) > 0 { // It runs nothing itself, so no command was recognised.
+		if err = (usageError{err}); tools.Builtin(args[0]) != nil {
+			err = usagef("%s is a tool; run it with: triage-mcp call %[1]s", args[0])
+		}
 	}
 	fmt.Fprintln(os.Stderr, "triage-mcp:", err)
 	if errors.As(err, new(usageError)) {
@@ -59,14 +66,23 @@ func newRootCommand() *cobra.Command {
 		SilenceUsage:  true,
 		SilenceErrors: true,
 	}
-	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
-		return usagef("%w; see %s --help", err, command.CommandPath())
-	})
+	root.SetFlagErrorFunc(flagError)
 	root.AddCommand(newServeCommand(), newCallCommand(), newValidateCommand(), newImportCommand(), newOperatorCommand())
 	for _, command := range root.Commands() {
 		command.Version = root.Version
+		completeFlags(command)
 	}
+	root.AddCommand(&cobra.Command{
+		Use: "version", Short: "Print the version",
+		Run: func(command *cobra.Command, _ []string) {
+			fmt.Fprintln(command.OutOrStdout(), "triage-mcp version", root.Version)
+		},
+	})
 	return root
+}
+
+func flagError(command *cobra.Command, err error) error {
+	return usagef("%w; see %s --help", err, command.CommandPath())
 }
 
 // spellOutToolsets accepts the IBM i servers' -ts, which would otherwise read as -t s.

@@ -111,6 +111,9 @@ func syntaxError(at Position, content []byte, err error) error {
 		message += "; indent with spaces rather than tabs, and quote a value that starts with @, % or `"
 	case strings.HasPrefix(message, "mapping key "):
 		message = "a duplicate key, first defined at line " + message[strings.LastIndex(message, " ")+1:]
+		if strings.HasPrefix(parts[2], `mapping key "apiVersion"`) || strings.HasPrefix(parts[2], `mapping key "kind"`) {
+			message += "; put a line of --- between two resources"
+		}
 	case strings.HasPrefix(message, "anchor "), strings.HasPrefix(message, "cannot "), strings.HasPrefix(message, "invalid map key"):
 		message = "a value cannot be read; quote it if it is text"
 	}

@@ -137,6 +137,8 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 	refuses("  user:", "  port: 70000\n  user:", "6: .*spec.port.*65535")
 	refuses("  user:", "  host: b\n  user:", "6: .*duplicate key, first defined at line 5")
 	refuses("  user: wlpops\n", "", "4: .*spec.user: Required")
+	refuses("kind: TriageTarget\n", "kind: TriageTarget\nkind: Secret\n", "3: .*put a line of --- between")
+	refuses("  user:", "  jumpHost: {host: b, user: u, secretRef: key}\n  user:", `6: .*secretRef: write it as \{name: SECRET\}`)
 	refuses("name: orders-1", "name: Orders_1", "3: .*metadata.name")
 	refuses("labels:", "lables:", "3: .*metadata.lables: unknown field")
 	refuses("adHocSQL: yes", "adHocWrites: true", "36: IBMiSource prod: .*adHocWrites")

@@ -162,6 +162,9 @@ func (d document) explain(list field.ErrorList) error {
 	errs := make([]error, len(list))
 	for i, err := range list {
 		message := redact.Text(strings.TrimPrefix(err.Error(), "<nil>: "))
+		if err.Type == field.ErrorTypeTypeInvalid && strings.HasSuffix(err.Field, "secretRef") {
+			message = err.Field + ": write it as {name: SECRET}"
+		}
 		errs[i] = fmt.Errorf("%s: %s: %s", d.locate(err.Field), d.title(), strings.Replace(message, "Forbidden: unknown field", "unknown field", 1))
 	}
 	return errors.Join(errs...)

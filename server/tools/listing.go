@@ -53,7 +53,7 @@ func (c *Call) Find(ctx context.Context, name string) (*Tool, error) {
 			return nil, cmp.Or(err, c.unknownTool(ctx, name))
 		}
 	}
-	builtin, inView := named(Builtins(), name), c.sqlToolsInView()
+	builtin, inView := Builtin(name), c.sqlToolsInView()
 	i, declared := slices.BinarySearchFunc(inView, name, func(t *catalog.SQLTool, name string) int { return strings.Compare(t.Name, name) })
 	if !declared {
 		if builtin != nil && c.offers(ctx, builtin) {

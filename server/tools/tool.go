@@ -95,6 +95,9 @@ var Builtins = sync.OnceValue(func() []*Tool {
 	return slices.Concat([]*Tool{listTargetsTool()}, crossSystemTools(), libertyTools(), libertyLogTools(), syslogTools(), ibmiTools())
 })
 
+// Builtin returns the built-in tool of a name, or nil.
+func Builtin(name string) *Tool { return named(Builtins(), name) }
+
 // BuiltinNames returns the names that no ToolSet may define.
 func BuiltinNames() []string {
 	var names []string
