@@ -119,13 +119,19 @@ type IBMiSourceStatus struct {
 
 // SignOn is what is known of one revision of a password.
 type SignOn struct {
-	// Revision changes with the Secret or the retry annotation. It is not derived from the password.
+	// Revision changes with the Secret, the host or the port. It is not derived from the password.
 	Revision string `json:"revision"`
-	// State is Trying while one pod signs on, and then Accepted or Rejected.
-	// +kubebuilder:validation:Enum=Trying;Accepted;Rejected
+	// State is Trying while one pod signs on, and then how that went.
+	// +kubebuilder:validation:Enum=Trying;Accepted;Rejected;Unanswered;Unclear
 	State string `json:"state"`
 	// Since is when the state was entered.
-	Since metav1.Time `json:"since"`
-	// Message is the system's reason for a rejection.
+	Since metav1.MicroTime `json:"since"`
+	// Message is the reason for a failure.
 	Message string `json:"message,omitempty"`
+	// Proven is true when the system's latest clear verdict was to accept the password.
+	Proven bool `json:"proven,omitempty"`
+	// Attempts counts the sign-ons since the last accepted one that may have counted against the profile.
+	Attempts int32 `json:"attempts,omitempty"`
+	// Retries are the values of the retry annotation that have had their try.
+	Retries []string `json:"retries,omitempty"`
 }

@@ -48,9 +48,14 @@ func (b *Builder) Build(resources Resources) *Snapshot {
 	for _, root := range resources.Roots {
 		s.Roots = append(s.Roots, b.root(root, resources))
 	}
-	for _, source := range resources.Sources {
-		s.Sources = append(s.Sources, b.source(source, resources))
+	var systems []*ibmi.System
+	for _, object := range resources.Sources {
+		source := b.source(object, resources)
+		if s.Sources = append(s.Sources, source); source.System != nil {
+			systems = append(systems, source.System)
+		}
 	}
+	ibmi.SharePasswords(systems)
 	sortByName(s.Targets)
 	sortByName(s.Roots)
 	sortByName(s.Sources)

@@ -55,8 +55,8 @@ func (b *Builder) source(object *v1alpha1.IBMiSource, resources Resources) *Sour
 		s.Problem = problem(ReasonInvalidSecret, "Secret %q (keys username, password and optionally ca.crt): %v", s.Spec.SecretRef.Name, err)
 		return s
 	}
-	// Sources that share a Secret and a daemon share a revision, and so one attempt.
-	config.Revision = fmt.Sprintf("%s/%s:%d/%s", secret.Revision, strings.ToLower(config.Host), config.Port, object.Annotations[v1alpha1.RetryAnnotation])
+	config.Revision = fmt.Sprintf("%s/%s:%d", secret.Revision, strings.ToLower(config.Host), config.Port)
+	config.Retry = object.Annotations[v1alpha1.RetryAnnotation]
 	s.System = b.systems.get(s.Name, config)
 	return s
 }

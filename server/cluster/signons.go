@@ -3,9 +3,7 @@ package cluster
 import (
 	"context"
 	"errors"
-	"slices"
-	"strings"
-	"time"
+	"reflect"
 
 	"go.uber.org/zap"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -14,98 +12,49 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi"
 )
 
-var errNoSignOnRecord = errors.New("the sign-on could not be recorded in the Kubernetes API, so it was not tried; try again shortly")
-
-// signOns keeps one record for all sources that send the same password to the same
-// daemon. The oldest of them is the one that is compared and swapped; the others
-// hold copies, which take over when it is deleted.
+// signOns implements ibmi.Ledger on the IBMiSources' status.
 type signOns struct {
 	sources *mirror[*v1alpha1.IBMiSource]
 }
 
-// Update implements ibmi.Ledger.
-func (s signOns) Update(ctx context.Context, credential ibmi.Credential, change func(ibmi.SignOn) (ibmi.SignOn, error)) error {
-	source, ok := s.sources.get(credential.Source)
-	if !ok || !strings.EqualFold(source.Spec.Host, credential.Host) {
-		return errors.New("the IBMiSource was changed or deleted during the call; try again")
+func (s signOns) Get(credential ibmi.Credential) ibmi.SignOn {
+	if source, ok := s.sources.get(credential.Source); ok {
+		return signOnOf(source)
 	}
-	onHost := slices.DeleteFunc(s.sources.list(), func(o *v1alpha1.IBMiSource) bool { return !strings.EqualFold(o.Spec.Host, credential.Host) })
-	group := slices.DeleteFunc(slices.Clone(onHost), func(o *v1alpha1.IBMiSource) bool {
-		return o.Spec.Port != source.Spec.Port || o.Spec.SecretRef != source.Spec.SecretRef ||
-			o.Annotations[v1alpha1.RetryAnnotation] != source.Annotations[v1alpha1.RetryAnnotation]
-	})
-	if len(group) == 0 {
-		return errNoSignOnRecord
-	}
-	slices.SortFunc(group, byAge)
+	return ibmi.SignOn{}
+}
 
-	var record ibmi.SignOn
-	var refusal error
-	err := s.sources.updateStatus(ctx, group[0].Name, func(keeper *v1alpha1.IBMiSource) bool {
-		record, refusal = changeSignOn(signOnOf(keeper), onHost, change)
-		return setSignOn(keeper, record)
+func (s signOns) Update(ctx context.Context, credential ibmi.Credential, change func(ibmi.SignOn) ibmi.SignOn) error {
+	err := s.sources.updateStatus(ctx, credential.Source, func(source *v1alpha1.IBMiSource) bool {
+		stored := signOnOf(source)
+		source.Status.SignOn = signOnStatus(change(stored))
+		return !reflect.DeepEqual(signOnOf(source), stored)
 	})
 	if err != nil {
-		// While the API server is away, what needs no write can still be decided.
-		if record, refusal = changeSignOn(signOnOf(group[0]), onHost, change); refusal != nil || record == signOnOf(group[0]) {
-			return refusal
-		}
+		// The cause may name a source that the caller may not use.
 		s.sources.log.Warn("cannot record a sign-on", zap.String("name", credential.Source), zap.Error(err))
-		return errNoSignOnRecord
+		return errors.New("the Kubernetes API did not take the record; try again shortly")
 	}
-	s.copyTo(ctx, group[1:], record)
-	return refusal
-}
-
-// changeSignOn returns the record to keep, also when change refuses.
-func changeSignOn(stored ibmi.SignOn, onHost []*v1alpha1.IBMiSource, change func(ibmi.SignOn) (ibmi.SignOn, error)) (ibmi.SignOn, error) {
-	next, err := change(stored)
-	if err == nil && next.Revision != "" && next.Revision != stored.Revision {
-		// The password is new to the keeper, which may itself be new to the group.
-		tried := func(o *v1alpha1.IBMiSource) bool {
-			return signOnOf(o).Revision == next.Revision && signOnOf(o).State != ibmi.SignOnTrying
-		}
-		if i := slices.IndexFunc(onHost, tried); i >= 0 {
-			stored = signOnOf(onHost[i])
-			next, err = change(stored)
-		}
-	}
-	if err != nil {
-		return stored, err
-	}
-	return next, nil
-}
-
-// copyTo copies verdicts only: a late copy of Trying could overwrite one.
-func (s signOns) copyTo(ctx context.Context, sources []*v1alpha1.IBMiSource, record ibmi.SignOn) {
-	if record.State == ibmi.SignOnTrying {
-		return
-	}
-	set := func(source *v1alpha1.IBMiSource) bool { return setSignOn(source, record) }
-	for _, source := range sources {
-		if err := s.sources.updateStatus(ctx, source.Name, set); err != nil {
-			s.sources.log.Warn("cannot copy a sign-on record", zap.String("name", source.Name), zap.Error(err))
-		}
-	}
+	return nil
 }
 
 func signOnOf(source *v1alpha1.IBMiSource) ibmi.SignOn {
-	stored := source.Status.SignOn
-	if stored == nil {
+	s := source.Status.SignOn
+	if s == nil {
 		return ibmi.SignOn{}
 	}
-	return ibmi.SignOn{Revision: stored.Revision, State: ibmi.SignOnState(stored.State), Since: stored.Since.UTC(), Message: stored.Message}
+	return ibmi.SignOn{
+		Revision: s.Revision, State: ibmi.SignOnState(s.State), Since: s.Since.UTC(), Message: s.Message,
+		Proven: s.Proven, Attempts: s.Attempts, Retries: s.Retries,
+	}
 }
 
-// setSignOn says whether it changed anything.
-func setSignOn(source *v1alpha1.IBMiSource, record ibmi.SignOn) bool {
-	before := signOnOf(source)
-	source.Status.SignOn = nil
-	if record != (ibmi.SignOn{}) {
-		source.Status.SignOn = &v1alpha1.SignOn{
-			Revision: record.Revision, State: string(record.State),
-			Since: metav1.NewTime(record.Since.Truncate(time.Second)), Message: statusMessage(record.Message),
-		}
+func signOnStatus(r ibmi.SignOn) *v1alpha1.SignOn {
+	if r.State == "" {
+		return nil
 	}
-	return signOnOf(source) != before
+	return &v1alpha1.SignOn{
+		Revision: r.Revision, State: string(r.State), Since: metav1.NewMicroTime(r.Since), Message: r.Message,
+		Proven: r.Proven, Attempts: r.Attempts, Retries: r.Retries,
+	}
 }

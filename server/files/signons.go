@@ -11,10 +11,10 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi"
 )
 
+// signOns implements ibmi.Ledger. Records of one profile and revision are kept
+// equal, since separate processes may know one password by different sources.
 type signOns struct{ file stateFile }
 
-// signOnRecord is kept per source, so that two Secrets for one profile do not erase
-// each other's rejection. Records of one profile and revision are kept equal.
 type signOnRecord struct {
 	Source string `json:"source"`
 	Host   string `json:"host"`
@@ -22,50 +22,57 @@ type signOnRecord struct {
 	ibmi.SignOn
 }
 
-func (s signOns) Update(ctx context.Context, credential ibmi.Credential, change func(ibmi.SignOn) (ibmi.SignOn, error)) error {
-	var refusal error
-	err := s.file.update(ctx, func(content []byte) ([]byte, error) {
-		records := []signOnRecord{}
-		if err := json.Unmarshal(content, &records); err != nil && len(content) > 0 {
-			return nil, fmt.Errorf("%s: %w; check that the passwords are right, then delete the file", s.file, err)
-		}
-		before, _ := json.MarshalIndent(records, "", "  ")
-		records, refusal = changeRecords(records, credential, change)
-		after, err := json.MarshalIndent(records, "", "  ")
-		if bytes.Equal(before, after) {
-			return nil, nil
-		}
-		return after, err
-	})
-	if err != nil {
-		return err
-	}
-	return refusal
+func (r signOnRecord) ofProfile(c ibmi.Credential) bool {
+	return strings.EqualFold(r.Host, c.Host) && strings.EqualFold(r.User, c.User)
 }
 
-func changeRecords(records []signOnRecord, credential ibmi.Credential, change func(ibmi.SignOn) (ibmi.SignOn, error)) ([]signOnRecord, error) {
-	sameProfile := func(r signOnRecord) bool {
-		return strings.EqualFold(r.Host, credential.Host) && strings.EqualFold(r.User, credential.User)
+func (s signOns) Get(credential ibmi.Credential) ibmi.SignOn {
+	content, _ := s.file.read() // Update reports what is wrong with the file.
+	records, _ := s.decode(content)
+	return findSignOn(records, credential)
+}
+
+func (s signOns) Update(ctx context.Context, credential ibmi.Credential, change func(ibmi.SignOn) ibmi.SignOn) error {
+	return s.file.update(ctx, func(content []byte) ([]byte, error) {
+		records, err := s.decode(content)
+		if err != nil {
+			return nil, err
+		}
+		next := change(findSignOn(records, credential))
+		isOwn := func(r signOnRecord) bool { return r.ofProfile(credential) && r.Source == credential.Source }
+		if !slices.ContainsFunc(records, isOwn) {
+			records = append(records, signOnRecord{Source: credential.Source, Host: credential.Host, User: credential.User})
+		}
+		for i, r := range records {
+			if isOwn(r) || r.ofProfile(credential) && r.Revision == credential.Revision {
+				records[i].SignOn = next
+			}
+		}
+		changed, err := json.MarshalIndent(records, "", "  ")
+		if bytes.Equal(changed, content) {
+			return nil, nil
+		}
+		return changed, err
+	})
+}
+
+func (s signOns) decode(content []byte) (records []signOnRecord, err error) {
+	if err := json.Unmarshal(content, &records); err != nil && len(content) > 0 {
+		return nil, fmt.Errorf("%s: %w; check that the passwords are right, then delete the file", s.file, err)
 	}
-	own := slices.IndexFunc(records, func(r signOnRecord) bool { return sameProfile(r) && r.Source == credential.Source })
-	if own < 0 {
-		own = len(records)
-		records = append(records, signOnRecord{Source: credential.Source, Host: credential.Host, User: credential.User})
-	}
-	revision := records[own].Revision
-	next, err := change(records[own].SignOn)
-	if err == nil && next.Revision != "" && next.Revision != revision {
-		// The password is new to this source, but another may have tried it already.
-		revision = next.Revision
-		if other := slices.IndexFunc(records, func(r signOnRecord) bool { return sameProfile(r) && r.Revision == revision }); other >= 0 {
-			records[own].SignOn = records[other].SignOn
-			next, err = change(records[own].SignOn)
+	return records, nil
+}
+
+// findSignOn prefers any source's record of this revision to the source's own record of an earlier one.
+func findSignOn(records []signOnRecord, credential ibmi.Credential) (own ibmi.SignOn) {
+	for _, r := range records {
+		switch {
+		case !r.ofProfile(credential):
+		case r.Revision == credential.Revision:
+			return r.SignOn
+		case r.Source == credential.Source:
+			own = r.SignOn
 		}
 	}
-	for i, r := range records {
-		if err == nil && (i == own || sameProfile(r) && r.Revision == revision) {
-			records[i].SignOn = next
-		}
-	}
-	return slices.DeleteFunc(records, func(r signOnRecord) bool { return r.Revision == "" }), err
+	return own
 }

@@ -2,7 +2,6 @@ package files
 
 import (
 	"crypto/ed25519"
-	"errors"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,16 +44,14 @@ func TestRacingPinsAgree(t *testing.T) {
 }
 
 func TestEachPasswordIsTriedOnce(t *testing.T) {
-	dir, known := t.TempDir(), errors.New("already rejected")
+	dir := t.TempDir()
 	tries := func(source, revision string) bool {
-		err := NewState(dir).SignOns().Update(t.Context(), ibmi.Credential{Source: source, Host: "ibmi", User: "ops"}, func(s ibmi.SignOn) (ibmi.SignOn, error) {
-			if s.Revision == revision {
-				return s, known
-			}
-			return ibmi.SignOn{Revision: revision, State: ibmi.SignOnRejected}, nil
-		})
-		require.True(t, err == nil || errors.Is(err, known), err)
-		return err == nil
+		ledger, credential := NewState(dir).SignOns(), ibmi.Credential{Source: source, Host: "ibmi", User: "ops", Revision: revision}
+		untried := ledger.Get(credential).Revision != revision
+		require.NoError(t, ledger.Update(t.Context(), credential, func(ibmi.SignOn) ibmi.SignOn {
+			return ibmi.SignOn{Revision: revision, State: ibmi.SignOnRejected}
+		}))
+		return untried
 	}
 	assert.True(t, tries("a", "1"))
 	assert.False(t, tries("b", "1"), "the same Secret")

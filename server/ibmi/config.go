@@ -2,10 +2,6 @@ package ibmi
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"crypto/tls"
-	"crypto/x509"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"maps"
@@ -33,9 +29,11 @@ type Config struct {
 	Name                 string
 	Host, User, Password string
 	Port                 int
-	// Revision changes when the password may have, or when a person asks for another try.
+	// Revision changes when the password, the host or the port may have.
 	Revision string
-	TLS      TLS
+	// Retry gets a new value when a person asks for another try of the same password.
+	Retry string
+	TLS   TLS
 	// JDBCOptions are the driver's properties, by name in lower case.
 	JDBCOptions map[string]string
 	// PoolSize is the most connections open at once. Zero means DefaultPoolSize.
@@ -46,16 +44,6 @@ type Config struct {
 	KeepAlive time.Duration
 	// TimeZone is the IANA zone of the system's clock. Without it, the system is asked for its offset.
 	TimeZone string
-}
-
-// TLS says how to verify the daemon. Its zero value trusts the public roots.
-type TLS struct {
-	// CA holds the PEM certificates to trust instead.
-	CA string
-	// Fingerprint is the SHA-256 of the one certificate to accept, in hex.
-	Fingerprint        string
-	ServerName         string
-	InsecureSkipVerify bool
 }
 
 // CheckLogin refuses what Mapepire would mangle into a failed sign-on.
@@ -86,44 +74,8 @@ func CheckJDBCOption(key, value string) error {
 	return nil
 }
 
-// Check reports settings that could verify no certificate.
-func (t TLS) Check() error {
-	if digest, err := hex.DecodeString(t.pin()); t.Fingerprint != "" && (err != nil || len(digest) != sha256.Size) {
-		return errors.New("the fingerprint must be a SHA-256 digest: 64 hex digits, with or without colons")
-	}
-	if t.CA != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(t.CA)) {
-		return errors.New("the CA holds no PEM certificate")
-	}
-	return nil
-}
-
-func (t TLS) pin() string {
-	return strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(t.Fingerprint), "sha256:"), ":", "")
-}
-
-var errOtherCertificate = errors.New("the certificate does not have the pinned fingerprint")
-
-func (t TLS) config(host string) *tls.Config {
-	config := &tls.Config{ServerName: cmp.Or(t.ServerName, host), InsecureSkipVerify: t.InsecureSkipVerify}
-	if t.CA != "" {
-		config.RootCAs = x509.NewCertPool()
-		config.RootCAs.AppendCertsFromPEM([]byte(t.CA))
-	}
-	if t.Fingerprint != "" {
-		config.InsecureSkipVerify = true // The pin replaces the check of the chain.
-		config.VerifyConnection = func(state tls.ConnectionState) error {
-			if fingerprint(state.PeerCertificates[0]) != t.pin() {
-				return &tls.CertificateVerificationError{UnverifiedCertificates: state.PeerCertificates, Err: errOtherCertificate}
-			}
-			return nil
-		}
-	}
-	return config
-}
-
-func fingerprint(certificate *x509.Certificate) string {
-	digest := sha256.Sum256(certificate.Raw)
-	return hex.EncodeToString(digest[:])
+func (c Config) credential() Credential {
+	return Credential{Source: c.Name, Host: c.Host, User: c.User, Revision: c.Revision, Retry: c.Retry}
 }
 
 func (c Config) address() string {
@@ -143,15 +95,19 @@ const (
 
 var accessNames = []string{ReadOnly: "read only", ReadCall: "read call", ReadWrite: "all"}
 
+func (c Config) widestAccess() Access {
+	if declared := slices.Index(accessNames, strings.ToLower(c.JDBCOptions["access"])); declared >= 0 {
+		return Access(declared)
+	}
+	return ReadWrite
+}
+
 // properties gives the JDBC options of a connection. The source's own access can narrow it but not widen it.
 func (c Config) properties(access Access) string {
 	// The job's own formats can have two-digit years, and ISO times have dots.
 	options := map[string]string{"date format": "iso", "time format": "jis"}
 	maps.Copy(options, c.JDBCOptions)
-	if declared := slices.Index(accessNames, strings.ToLower(options["access"])); declared >= 0 {
-		access = min(access, Access(declared))
-	}
-	if access != ReadWrite {
+	if access = min(access, c.widestAccess()); access != ReadWrite {
 		options["access"] = accessNames[access]
 	}
 	var pairs []string

@@ -41,7 +41,7 @@ func TestHealthSaysWhoHoldsWhat(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
 	at := time.Now().Add(-time.Hour).UTC().Truncate(time.Second)
 	sim.SetSystem(troubled(at))
-	health, err := open(t, nil, config).Health(t.Context())
+	health, err := open(t, newLedger(), config).Health(t.Context())
 	require.NoError(t, err)
 
 	assert.Equal(t, answer.Whole(), health.Coverage)
@@ -67,7 +67,7 @@ func TestHealthSaysWhoHoldsWhat(t *testing.T) {
 
 func TestEachPartOfHealthFailsOnItsOwn(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	for service, failed := range map[string][]ibmi.Part{
 		"CURRENT TIMEZONE": {ibmi.PartClock}, "SYSTEM_ACTIVITY_INFO": {ibmi.PartCPU}, "SYSTEM_STATUS_INFO": {ibmi.PartStorage},
 		"ACTIVE_JOB_INFO": {ibmi.PartJobs, ibmi.PartLocks}, "LOCK_INFO": {ibmi.PartLocks}, "MESSAGE_QUEUE_INFO": {ibmi.PartInquiries, ibmi.PartMessages},
@@ -97,7 +97,7 @@ func TestHealthOfAJammedSystemIsBounded(t *testing.T) {
 	jammed.Jobs = append(jammed.Jobs, simulator.Job{Name: web1, Status: "LCKW"})
 	jammed.Locks = []simulator.Lock{{Library: "SHOP", File: "STOCK", Holder: backup, Waiters: []string{web1}}}
 	sim.SetSystem(jammed)
-	health, err := open(t, nil, config).Health(t.Context())
+	health, err := open(t, newLedger(), config).Health(t.Context())
 	require.NoError(t, err)
 	assert.True(t, health.Truncated)
 	assert.Len(t, health.Locks, 1, "a job that is not shown is still looked into")
@@ -111,7 +111,7 @@ func TestHistoryIsInUTC(t *testing.T) {
 		{Time: july.Add(-time.Hour), ID: "BEFORE"}, {Time: july, ID: "FIRST"}, {Time: july.Add(time.Minute), ID: "SECOND"},
 	}})
 	for _, config.TimeZone = range []string{"", "Europe/Berlin"} {
-		history, err := open(t, nil, config).History(t.Context(), timearg.Around(july, 60, 60))
+		history, err := open(t, newLedger(), config).History(t.Context(), timearg.Around(july, 60, 60))
 		require.NoError(t, err)
 		require.Len(t, history.Messages, 2)
 		assert.Equal(t, ibmi.Message{Time: july, ID: "FIRST", Type: "INFORMATIONAL"}, history.Messages[0])

@@ -44,7 +44,7 @@ func TestAPlainerDaemon(t *testing.T) {
 	daemon := httptest.NewTLSServer(http.HandlerFunc(plainDaemon))
 	t.Cleanup(daemon.Close)
 	address := daemon.Listener.Addr().(*net.TCPAddr)
-	system := open(t, nil, ibmi.Config{Host: address.IP.String(), Port: address.Port, User: "OPS", Password: "secret", TLS: ibmi.TLS{InsecureSkipVerify: true}})
+	system := open(t, newLedger(), ibmi.Config{Host: address.IP.String(), Port: address.Port, User: "OPS", Password: "secret", TLS: ibmi.TLS{InsecureSkipVerify: true}})
 
 	require.NoError(t, system.Probe(t.Context()))
 	result, err := query(t.Context(), system, "SELECT * FROM T")

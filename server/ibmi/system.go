@@ -18,6 +18,10 @@ type System struct {
 	config Config
 	gate   *gate
 	pool   *pool
+	// cancelPool has a connection of its own, since slow statements may hold all the others.
+	cancelPool *pool
+	// cancelling counts the cancellations under way.
+	cancelling atomic.Int32
 	// timedOut is the cause given to a statement that outlasts the query timeout.
 	timedOut error
 	last     atomic.Pointer[contact]
@@ -29,14 +33,14 @@ type contact struct {
 	err error
 }
 
-// New returns a system that connects when it is first used. With a nil ledger,
-// only this System remembers a rejected password.
+// New returns a system that connects when it is first used.
 func New(ledger Ledger, config Config) *System {
-	signOns := &gate{config: config, ledger: ledger, turn: make(chan struct{}, 1)}
+	signOns := newGate(ledger, config)
 	return &System{
-		config: config,
-		gate:   signOns,
-		pool:   newPool(cmp.Or(config.PoolSize, DefaultPoolSize), config.IdleTimeout, signOns.open),
+		config:     config,
+		gate:       signOns,
+		pool:       newPool(cmp.Or(config.PoolSize, DefaultPoolSize), config.IdleTimeout, signOns.open),
+		cancelPool: newPool(1, cancelTimeout, signOns.open),
 		timedOut: fmt.Errorf("timed out after %s (%w); narrow the statement, or raise the source's query timeout",
 			config.QueryTimeout, context.DeadlineExceeded),
 	}
@@ -72,10 +76,6 @@ func (s *System) Query(ctx context.Context, access Access, statement mapepire.St
 
 func (s *System) attempt(ctx context.Context, access Access, statement mapepire.Statement) (*mapepire.Result, error) {
 	conn, err := s.pool.borrow(ctx, access)
-	if err == nil {
-		defer s.pool.giveBack(conn)
-		err = context.Cause(ctx)
-	}
 	if err != nil {
 		if ctx.Err() != nil {
 			err = fmt.Errorf("no connection to %s could be had in time, so the statement was not sent: %w", s.config.address(), err)
@@ -83,6 +83,13 @@ func (s *System) attempt(ctx context.Context, access Access, statement mapepire.
 		return nil, err
 	}
 	result, err := conn.Query(ctx, statement)
+	if s.shouldCancel(conn.Conn, access) {
+		s.pool.detach()
+		s.cancelling.Add(1)
+		go s.cancel(conn.Conn)
+	} else {
+		s.pool.giveBack(conn)
+	}
 	if err != nil && access == ReadWrite && !answered(err) {
 		err = fmt.Errorf("%w. The statement may or may not have taken effect, and was not retried; check before running it again", err)
 	}
@@ -97,7 +104,7 @@ func answered(err error) bool {
 
 // Probe checks lightly that the system accepts our sign-on.
 func (s *System) Probe(ctx context.Context) error {
-	if last := s.last.Load(); last != nil && len(s.pool.slots) == cap(s.pool.slots) {
+	if last := s.last.Load(); last != nil && s.pool.full() {
 		return last.err // Queueing behind real work would only show that there is some.
 	}
 	// The protocol's own ping does not reach Db2.
@@ -107,10 +114,15 @@ func (s *System) Probe(ctx context.Context) error {
 	return nil
 }
 
-// Close gives up the connections once the calls in flight have finished.
+// Close gives up the connections once the calls in flight have finished. In case the process is
+// about to exit, it waits a moment for a sign-on to be recorded and for cancellations to be sent.
 func (s *System) Close() {
 	s.pool.close()
-	s.gate.settle()
+	s.cancelPool.close()
+	const patience, poll = 3 * time.Second, 2 * time.Millisecond
+	for start := time.Now(); (len(s.gate.turn) > 0 || s.cancelling.Load() > 0) && time.Since(start) < patience; {
+		time.Sleep(poll)
+	}
 }
 
 // PoolHealth is the verdict of the latest use of a system.

@@ -3,6 +3,7 @@ package ibmi_test
 import (
 	"context"
 	"fmt"
+	"runtime"
 	"strings"
 	"sync"
 	"testing"
@@ -66,7 +67,7 @@ func TestRepliesOutOfOrder(t *testing.T) {
 		result.Delay = 2 * time.Millisecond
 		return result
 	})
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	for i := range 50 {
 		require.NoError(t, echo(t.Context(), system, fmt.Sprint(i)))
 	}
@@ -76,7 +77,7 @@ func TestRepliesOutOfOrder(t *testing.T) {
 func TestThirtyThousandStatementsOutliveTheHandleLeak(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
 	config.PoolSize = 2
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	concurrently(4, func(worker int) {
 		for i := range 7500 {
 			if !assert.NoError(t, echo(t.Context(), system, fmt.Sprint(worker, "-", i))) {
@@ -91,7 +92,7 @@ func TestThirtyThousandStatementsOutliveTheHandleLeak(t *testing.T) {
 
 func TestAReadSurvivesTheLossOfItsConnection(t *testing.T) {
 	sim, config := start(t, simulator.Options{MaxHandles: 3})
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	for _, fault := range []func(){func() {}, sim.DropConnections, sim.EndJobs} {
 		for range 5 { // More than a job has handles for.
 			fault()
@@ -102,7 +103,7 @@ func TestAReadSurvivesTheLossOfItsConnection(t *testing.T) {
 
 func TestADropInMidPage(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	table := simulator.Table("N INTEGER")
 	for n := range 2500 {
 		table.Rows = append(table.Rows, []any{n})
@@ -124,29 +125,67 @@ func TestADropInMidPage(t *testing.T) {
 	assert.Equal(t, ibmi.PoolUnhealthy, system.Pool().HealthStatus)
 }
 
-func TestATimeoutCostsOnlyItsOwnConnection(t *testing.T) {
-	sim, config := start(t, simulator.Options{})
-	system := open(t, nil, config)
+// timeOut runs a slow statement, and lets its deadline pass once meanwhile has returned.
+func timeOut(t *testing.T, sim *simulator.Server, system *ibmi.System, access ibmi.Access, meanwhile func()) {
+	t.Helper()
 	ctx, expire := context.WithCancelCause(t.Context())
 	failed := make(chan error)
 	go func() {
-		_, err := query(ctx, system, "VALUES SLOW")
+		_, err := system.Query(ctx, access, mapepire.Statement{SQL: "VALUES SLOW", MaxRows: 1})
 		failed <- err
 	}()
 	eventually(t, func() bool { return len(sim.Statements()) == 1 })
-	require.NoError(t, echo(t.Context(), system, "meanwhile"))
+	meanwhile()
 	expire(context.DeadlineExceeded)
 	assert.Equal(t, reach.Timeout, reach.Why(<-failed))
+}
 
+func TestATimeoutCostsOnlyItsOwnConnection(t *testing.T) {
+	sim, config := start(t, simulator.Options{})
+	system := open(t, newLedger(), config)
+	timeOut(t, sim, system, ibmi.ReadWrite, func() { require.NoError(t, echo(t.Context(), system, "meanwhile")) })
 	require.NoError(t, echo(t.Context(), system, "after"))
-	assert.Len(t, sim.SignOns(), 2)
 	eventually(t, func() bool { return sim.Connections() == 1 })
+	assert.Len(t, sim.SignOns(), 2)
+	assert.Len(t, sim.Statements(), 3, "a write is not cancelled")
+}
+
+func TestATimedOutReadIsCancelledWhileItsJobIsStillOurs(t *testing.T) {
+	sim, config := start(t, simulator.Options{})
+	config.PoolSize = 1
+	system := open(t, newLedger(), config)
+	connections := make(chan int, 1)
+	sim.OnFunc("CANCEL_SQL", func(simulator.Statement) simulator.Result {
+		connections <- sim.Connections()
+		return simulator.Result{}
+	})
+	timeOut(t, sim, system, ibmi.ReadOnly, func() {})
+	eventually(t, func() bool { return len(connections) == 1 })
+	assert.Equal(t, 2, <-connections)
+	slow, cancel := sim.Statements()[0], sim.Statements()[1]
+	assert.Equal(t, []string{slow.Job}, cancel.Parameters)
+	assert.Contains(t, cancel.Properties, "access=read call")
+	require.NoError(t, echo(t.Context(), system, "after"))
+	system.Close()
+	eventually(t, func() bool { return sim.Connections() == 0 })
+}
+
+func TestARetiredConnectionIsFreedLongBeforeItsIdleTimeout(t *testing.T) {
+	_, config := start(t, simulator.Options{})
+	config.IdleTimeout = time.Hour
+	system := open(t, newLedger(), config)
+	retired, err := system.RetireConnection(t.Context())
+	require.NoError(t, err)
+	eventually(t, func() bool {
+		runtime.GC()
+		return retired.Value() == nil
+	})
 }
 
 func TestAStalledServerIsFoundOutAndRecoveredFrom(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
 	config.KeepAlive = 100 * time.Millisecond
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	require.NoError(t, system.Probe(t.Context()))
 	sim.Stall()
 	eventually(t, func() bool { return system.Pool().Open == 0 })
@@ -162,7 +201,7 @@ func TestAStalledServerIsFoundOutAndRecoveredFrom(t *testing.T) {
 func TestThePoolIsBoundedAcrossKindsOfAccess(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
 	config.PoolSize = 2
-	system := open(t, nil, config)
+	system := open(t, newLedger(), config)
 	assert.Equal(t, ibmi.PoolState{HealthStatus: ibmi.PoolUnknown}, system.Pool())
 	sim.On("VALUES", simulator.Result{Delay: time.Millisecond})
 	concurrently(30, func(i int) {
@@ -177,12 +216,12 @@ func TestThePoolIsBoundedAcrossKindsOfAccess(t *testing.T) {
 
 func TestIdleAndClosedPoolsLetGo(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
-	closed := open(t, nil, config)
+	closed := open(t, newLedger(), config)
 	require.NoError(t, echo(t.Context(), closed, "before"))
 	closed.Close()
 	require.NoError(t, echo(t.Context(), closed, "a call that holds an older snapshot"))
 	config.IdleTimeout = 20 * time.Millisecond
-	require.NoError(t, echo(t.Context(), open(t, nil, config), "idle"))
+	require.NoError(t, echo(t.Context(), open(t, newLedger(), config), "idle"))
 	eventually(t, func() bool { return sim.Connections() == 0 })
 }
 
@@ -190,15 +229,15 @@ func TestTLS(t *testing.T) {
 	sim, config := start(t, simulator.Options{})
 	for _, refused := range []ibmi.TLS{{}, {Fingerprint: strings.Repeat("0", 64)}, {CA: sim.CertificatePEM, ServerName: "other"}} {
 		config.TLS = refused
-		err := open(t, nil, config).Probe(t.Context())
+		err := open(t, newLedger(), config).Probe(t.Context())
 		assert.Equal(t, reach.TLSError, reach.Why(err))
 		assert.ErrorContains(t, err, sim.Fingerprint)
 	}
 	assert.Empty(t, sim.SignOns())
 	for _, trusted := range []ibmi.TLS{{Fingerprint: "SHA256:" + strings.ToUpper(sim.Fingerprint[:2]+":"+sim.Fingerprint[2:])}, {InsecureSkipVerify: true}} {
 		config.TLS = trusted
-		assert.NoError(t, open(t, nil, config).Probe(t.Context()))
+		assert.NoError(t, open(t, newLedger(), config).Probe(t.Context()))
 	}
 	sim.Close()
-	assert.Equal(t, reach.ConnectionRefused, reach.Why(open(t, nil, config).Probe(t.Context())))
+	assert.Equal(t, reach.ConnectionRefused, reach.Why(open(t, newLedger(), config).Probe(t.Context())))
 }

@@ -192,7 +192,7 @@ func probes(p *harness.Process) bool { return strings.Contains(p.Log(), "now pro
 
 func testWrongPassword(t *testing.T, n *Namespace) {
 	system := startSystem(t, "right")
-	n.Apply(login("db", "wrong", system), source("a", "db", system), source("b", "db", system))
+	n.Apply(login("db", "wrong", system), login("copy", "wrong", system), source("a", "copy", system), source("b", "db", system))
 	callAll := func(replicas ...*harness.Process) {
 		var calls sync.WaitGroup
 		for _, replica := range replicas {

@@ -161,10 +161,13 @@ func (c *session) connect(r request) {
 		s.signOns = append(s.signOns, SignOn{User: c.user, Password: c.password, Properties: r.Props, Accepted: refusal == ""})
 	})
 	time.Sleep(s.options.SignOnDelay)
-	if refusal != "" {
-		c.failSQL(r.id(), "", &SQLError{Message: refusal})
-	} else {
+	switch refusal {
+	case "":
 		c.succeed(r.id(), `"job":`+gson(job)+",")
+	case HangUp:
+		_ = c.ws.Close()
+	default:
+		c.failSQL(r.id(), "", &SQLError{Message: refusal})
 	}
 }
 

@@ -2,6 +2,7 @@ package mapepire
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,6 +29,9 @@ var ErrLost = errors.New("the connection to Mapepire was lost")
 
 // Conn is one signed-on connection. One goroutine at a time may query it.
 type Conn struct {
+	// Job is the job that serves it, as number/user/name.
+	Job string
+
 	ws *websocket.Conn
 	// replies carries the reply whose id is awaited; the reader drops all others.
 	replies chan *reply
@@ -41,6 +45,8 @@ type Conn struct {
 
 	lastID     int64
 	statements int
+	// abandoned is set when a caller stopped waiting for a reply.
+	abandoned bool
 }
 
 func newConn(ws *websocket.Conn, keepAlive time.Duration) *Conn {
@@ -54,7 +60,12 @@ func newConn(ws *websocket.Conn, keepAlive time.Duration) *Conn {
 }
 
 // Usable reports whether the connection can take another statement.
-func (c *Conn) Usable() bool { return c.life.Err() == nil && c.statements < maxStatements }
+func (c *Conn) Usable() bool {
+	return c.life.Err() == nil && !c.abandoned && c.statements < maxStatements
+}
+
+// Busy reports whether the job is still ours, and at work on a request that has had no reply.
+func (c *Conn) Busy() bool { return c.life.Err() == nil && c.awaited.Load() != 0 }
 
 // Close ends the connection, which makes the daemon end its job.
 func (c *Conn) Close() {
@@ -155,17 +166,21 @@ func (c *Conn) send(r request) error {
 	return nil
 }
 
-// exchange sends a request and waits for its reply. The protocol cannot cancel,
-// so when the context ends the connection does too.
+// exchange sends a request and waits for its reply. The protocol cannot cancel, so when
+// the context ends first the connection is of no more use, but stays open until Close.
 func (c *Conn) exchange(ctx context.Context, r request) (*reply, error) {
-	defer context.AfterFunc(ctx, func() { c.fail(context.Cause(ctx)) })()
+	deadline, _ := ctx.Deadline()
+	_ = c.ws.SetWriteDeadline(deadline)
 	c.awaited.Store(r.ID)
 	if err := c.send(r); err != nil {
-		return nil, err
+		return nil, cmp.Or(context.Cause(ctx), err)
 	}
 	select {
 	case received := <-c.replies:
 		return received, received.failure()
+	case <-ctx.Done():
+		c.abandoned = true
+		return nil, context.Cause(ctx)
 	case <-c.life.Done():
 	}
 	select {

@@ -35,6 +35,8 @@ type reply struct {
 	SQLState string `json:"sql_state"`
 	SQLCode  int    `json:"sql_rc"`
 
+	Job string `json:"job"`
+
 	HasResults  bool              `json:"has_results"`
 	UpdateCount int64             `json:"update_count"`
 	IsDone      bool              `json:"is_done"`

@@ -61,28 +61,35 @@ func TestAReplyWithoutSuccessIsAFailure(t *testing.T) {
 }
 
 func TestWhichFailedSignOnsCount(t *testing.T) {
-	login := Login{User: "ops", Password: "s3 cret"}
-	for state, counts := range map[string]bool{"08004": true, "28000": true, "08001": false, "08S01": false, "57011": false} {
-		assert.Equal(t, counts, errors.As(connectError(&Error{Message: "Fehler", SQLState: state}, login), new(*Rejection)), state)
+	const outage = Cause(-1)
+	causeOf := func(reported *Error) Cause {
+		err := connectError(reported, Login{User: "ops", Password: "s3 cret"})
+		assert.NotContains(t, err.Error(), "cret")
+		if failure, ok := errors.AsType[*SignOnError](err); ok {
+			return failure.Cause
+		}
+		return outage
+	}
+	for state, want := range map[string]Cause{"08004": Rejected, "28000": Rejected, "08001": outage, "08S01": outage, "57011": outage, "": Unclear} {
+		assert.Equal(t, want, causeOf(&Error{Message: "Fehler", SQLState: state}), state)
 	}
 	assert.Equal(t, "User ID is disabled.:OPS", Login{User: "OPS", Password: "OPS"}.conceal("User ID is disabled.:OPS"))
-	for message, counts := range map[string]bool{
-		"The application server rejected the connection. (Password is incorrect.:OPS)":    true,
-		"Der Anwendungsserver hat die Verbindung zurückgewiesen.":                         true,
-		"No suitable driver found for jdbc:as400://h;user=OPS;password=s3 cret":           true,
-		"The application requester cannot establish the connection. (Connection refused)": false,
-		"Anmeldung zurückgewiesen. (Timeout des Kennworts.:OPS)":                          true,
-		"Authentication timed out: wrong password":                                        true,
-		"The sign-on with s3 cret failed":                                                 true,
-		"Die Verbindung kann nicht hergestellt werden. (No route to host)":                false,
-		noReason:                              false,
-		"Java heap space":                     false,
-		"Connection refused by security rule": false,
-		"Communication link failure. (Connection was dropped unexpectedly.) password=s3 cret;a": false,
+	for message, want := range map[string]Cause{
+		"The application server rejected the connection. (Password is incorrect.:OPS)":    Rejected,
+		"Der Anwendungsserver hat die Verbindung zurückgewiesen.":                         Unclear,
+		"Anmeldung zurückgewiesen. (Kennwort ist falsch.:UNKNOWN)":                        Rejected,
+		"No suitable driver found for jdbc:as400://h;user=OPS;password=s3 cret":           Unclear,
+		"The application requester cannot establish the connection. (Connection refused)": outage,
+		"Anmeldung zurückgewiesen. (Timeout des Kennworts.:OPS)":                          Rejected,
+		"Authentication timed out: wrong password":                                        Rejected,
+		"The sign-on with s3 cret failed":                                                 Unclear,
+		"Die Verbindung kann nicht hergestellt werden. (No route to host)":                outage,
+		noReason:                              outage,
+		"Java heap space":                     outage,
+		"Connection refused by security rule": outage,
+		"Communication link failure. (Connection was dropped unexpectedly.) password=s3 cret;a": outage,
 	} {
-		err := connectError(&Error{Message: message}, login)
-		assert.Equal(t, counts, errors.As(err, new(*Rejection)), message)
-		assert.NotContains(t, err.Error(), "cret")
+		assert.Equal(t, want, causeOf(&Error{Message: message}), message)
 	}
 }
 

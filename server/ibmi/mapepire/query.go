@@ -27,7 +27,7 @@ func (c *Conn) Query(ctx context.Context, statement Statement) (*Result, error) 
 		first.Type, first.Parameters = "prepare_sql_execute", statement.Parameters
 	}
 	result, err := c.fetch(ctx, first, statement.MaxRows)
-	if c.life.Err() == nil {
+	if c.life.Err() == nil && !c.abandoned {
 		// The daemon keeps every query, even a finished or failed one, until this. Nobody need wait for the reply.
 		_ = c.send(request{ID: c.nextID(), Type: "sqlclose", QueryID: first.ID})
 	}

@@ -239,12 +239,27 @@ spec:
                 description: SignOn is what is known of the current password. The
                   serving pods write it.
                 properties:
+                  attempts:
+                    description: Attempts counts the sign-ons since the last accepted
+                      one that may have counted against the profile.
+                    format: int32
+                    type: integer
                   message:
-                    description: Message is the system's reason for a rejection.
+                    description: Message is the reason for a failure.
                     type: string
+                  proven:
+                    description: Proven is true when the system's latest clear verdict
+                      was to accept the password.
+                    type: boolean
+                  retries:
+                    description: Retries are the values of the retry annotation that
+                      have had their try.
+                    items:
+                      type: string
+                    type: array
                   revision:
-                    description: Revision changes with the Secret or the retry annotation.
-                      It is not derived from the password.
+                    description: Revision changes with the Secret, the host or the
+                      port. It is not derived from the password.
                     type: string
                   since:
                     description: Since is when the state was entered.
@@ -252,11 +267,13 @@ spec:
                     type: string
                   state:
                     description: State is Trying while one pod signs on, and then
-                      Accepted or Rejected.
+                      how that went.
                     enum:
                     - Trying
                     - Accepted
                     - Rejected
+                    - Unanswered
+                    - Unclear
                     type: string
                 required:
                 - revision

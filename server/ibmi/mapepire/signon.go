@@ -4,7 +4,6 @@ package mapepire
 
 import (
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -28,17 +27,27 @@ type Login struct {
 	KeepAlive time.Duration
 }
 
-// Rejection is a sign-on that may have counted against the user's profile.
-type Rejection struct{ Message string }
-
-func (r *Rejection) Error() string { return r.Message }
-
-// Dial opens the socket. It sends no credential, so it costs no sign-on.
-func Dial(ctx context.Context, address string, config *tls.Config) (net.Conn, error) {
-	return (&tls.Dialer{Config: config}).DialContext(ctx, "tcp", address)
+// SignOnError is a failed sign-on that may have counted against the user's profile.
+type SignOnError struct {
+	Cause Cause
+	Err   error
 }
 
-// SignOn starts a job on a socket from Dial, and closes the socket if it cannot.
+func (e *SignOnError) Error() string { return e.Err.Error() }
+func (e *SignOnError) Unwrap() error { return e.Err }
+
+// Cause is as much as is known of why a sign-on failed.
+type Cause int
+
+// The causes of a SignOnError.
+const (
+	Rejected Cause = iota
+	Unanswered
+	// Unclear is a reply that tells neither of the password nor of an outage, perhaps in another language.
+	Unclear
+)
+
+// SignOn starts a job on a TLS socket. Any error but a SignOnError came before the password was checked.
 func SignOn(ctx context.Context, socket net.Conn, address string, login Login) (*Conn, error) {
 	dialer := websocket.Dialer{
 		NetDialTLSContext: func(context.Context, string, string) (net.Conn, error) { return socket, nil },
@@ -46,16 +55,16 @@ func SignOn(ctx context.Context, socket net.Conn, address string, login Login) (
 	}
 	ws, response, err := dialer.DialContext(ctx, "wss://"+address+"/db/", http.Header{"Authorization": {"Basic " + login.basic()}}) //nolint:bodyclose // gorilla's response holds no connection.
 	if err != nil {
-		_ = socket.Close()
 		return nil, upgradeError(response, err)
 	}
 	conn := newConn(ws, login.KeepAlive)
 	// "tcp" picks the JTOpen driver; the native one ignores the access property.
-	_, err = conn.exchange(ctx, request{ID: conn.nextID(), Type: "connect", Technique: "tcp", Application: "triage-mcp", Properties: login.Properties})
+	connected, err := conn.exchange(ctx, request{ID: conn.nextID(), Type: "connect", Technique: "tcp", Application: "triage-mcp", Properties: login.Properties})
 	if err != nil {
 		conn.Close()
 		return nil, connectError(err, login)
 	}
+	conn.Job = connected.Job
 	return conn, nil
 }
 
@@ -64,7 +73,7 @@ func upgradeError(response *http.Response, err error) error {
 	case response == nil:
 		return err
 	case response.StatusCode == http.StatusUnauthorized, response.StatusCode == http.StatusForbidden:
-		return &Rejection{Message: "HTTP " + response.Status}
+		return &SignOnError{Rejected, errors.New("HTTP " + response.Status)}
 	}
 	return fmt.Errorf("the server answered HTTP %s, not as Mapepire does; check the port", response.Status)
 }
@@ -83,12 +92,11 @@ var outageText = []string{
 	"outofmemoryerror", "heap space", noReason,
 }
 
-// connectError takes what is not plainly an outage for a rejection. Often only the text tells
-// the cause, and it may be translated, so guessing the other way could disable the profile.
+// connectError tells a rejection from an outage. Often only the text does, and it may be translated.
 func connectError(err error, login Login) error {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok {
-		return err
+		return &SignOnError{Unanswered, fmt.Errorf("no answer: %w", err)}
 	}
 	message := login.conceal(failure.Message)
 	text := strings.ReplaceAll(strings.ToLower(message), "password=", "") // That is only the JDBC URL.
@@ -96,14 +104,15 @@ func connectError(err error, login Login) error {
 		return slices.ContainsFunc(signs, func(sign string) bool { return strings.Contains(text, sign) })
 	}
 	state := failure.SQLState
-	// In every language the driver ends the reason for a rejection with the user.
-	rejected := says(rejectionText...) || says(":"+strings.ToLower(login.User)+")") || state == "08004" || strings.HasPrefix(state, "28")
+	switch {
+	// In every language the driver ends the reason for a rejection with the user, or else UNKNOWN.
+	case says(rejectionText...), says(":"+strings.ToLower(login.User)+")", ":unknown)"), state == "08004", strings.HasPrefix(state, "28"):
+		return &SignOnError{Rejected, errors.New(message)}
 	// Class 08 is the connection's, and 57 a resource that is not available.
-	outage := says(outageText...) || strings.HasPrefix(state, "08") || strings.HasPrefix(state, "57")
-	if outage && !rejected {
+	case says(outageText...), strings.HasPrefix(state, "08"), strings.HasPrefix(state, "57"):
 		return fmt.Errorf("the daemon could not open a database connection: %s", message)
 	}
-	return &Rejection{Message: message}
+	return &SignOnError{Unclear, errors.New(message)}
 }
 
 func (l Login) basic() string {
