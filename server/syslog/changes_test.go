@@ -170,3 +170,13 @@ func TestTailPagesKeepLinesFromTheFutureAndSkipNewOnes(t *testing.T) {
 	require.Len(t, second.Entries, 1)
 	assert.Equal(t, "ahead", second.Entries[0].Message)
 }
+
+// A reader on NFS can see zeros where a write has not arrived yet.
+func TestHoleFilledInALargeGrowingFile(t *testing.T) {
+	one, needle := header+strings.Repeat("filler ", 100)+"\n", header+"segfault\n"
+	filler := strings.Repeat(one, comparedPerScan/2/len(one)+1000)
+	roots, path := oneFile(t, "app.log", []byte(filler+string(make([]byte, len(needle)))+filler))
+	fill(roots)
+	require.NoError(t, os.WriteFile(path, []byte(filler+needle+filler+one), 0o644))
+	assert.Equal(t, 1, search(t, roots, Filter{Pattern: "segfault"}).Total)
+}

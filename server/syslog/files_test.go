@@ -3,6 +3,7 @@ package syslog
 import (
 	"context"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -205,4 +206,36 @@ func TestFoldingMakesRoomForARareError(t *testing.T) {
 	assert.True(t, folded.Complete)
 	require.Len(t, folded.Patterns, 2)
 	assert.Equal(t, []string{"Invalid user <*> tried", "disk failed"}, []string{folded.Patterns[0].Template, folded.Patterns[1].Template})
+}
+
+func TestInterleavedPodPiecesAreJoinedAcrossBlocks(t *testing.T) {
+	const stamp, lines = "2026-08-23T15:00:00Z ", 300
+	random := rand.New(rand.NewPCG(1, 1))
+	var text strings.Builder
+	others := 0
+	for i := range lines {
+		streams := []string{"stdout", "stderr", "stdout"}[i/50%2:]
+		text.WriteString(stamp + streams[0] + " P first-\n")
+		for range 1 + i%3 + i/299*60 { // The last line spans several blocks.
+			for range random.IntN(40) {
+				text.WriteString(stamp + streams[1] + " F " + strings.Repeat("other ", 50) + "\n")
+				others++
+			}
+			text.WriteString(stamp + streams[0] + " P " + strings.Repeat("x", random.IntN(2000)) + "\n")
+		}
+		text.WriteString(stamp + streams[0] + " F -last\n")
+	}
+	for name, content := range map[string][]byte{"0.log": []byte(text.String()), "0.log.gz": logtree.Gzip([]byte(text.String()))} {
+		roots, _ := oneFile(t, name, content)
+		found := coldAndWarm(t, roots, "^first-x*-last$")
+		assert.Equal(t, lines, found.Total, name)
+		assert.True(t, found.Complete, name)
+		assert.Equal(t, lines+others, coldAndWarm(t, roots, "").Total, name)
+	}
+}
+
+func TestPodPiecesTooFarApartAreReported(t *testing.T) {
+	const stamp = "2026-08-23T15:00:00Z "
+	roots, _ := oneFile(t, "0.log", []byte(stamp+"stdout P nee\n"+strings.Repeat(stamp+"stderr F other\n", 20_000)+stamp+"stdout F dle\n"))
+	assert.False(t, coldAndWarm(t, roots, "needle").Complete)
 }

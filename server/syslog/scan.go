@@ -205,7 +205,7 @@ func (s *scan) report(readings []*reading) {
 			unfinished = append(unfinished, name)
 		}
 		if r.clipped && r.recent {
-			s.Missed("%s has a line of more than %d MiB, whose end was not searched.", name, block.MaxLine>>20)
+			s.Missed("%s has a line that was not searched whole: it has more than %d MiB, or is in pieces that lie far apart.", name, block.MaxLine>>20)
 		}
 		if r.unparsed > 0 {
 			unparsed, sample, withUnparsed = unparsed+r.unparsed, cmp.Or(sample, r.sample), append(withUnparsed, name)

@@ -56,7 +56,7 @@ func NewIndex(r *Reader, version tree.Version, origin logline.Origin, earlier *I
 	}
 	first, last := -1, -1
 	for n, summary := range earlier.Blocks {
-		if summary == nil || !summary.Text.Sealed || thorough && !summary.describes(r, n) {
+		if summary == nil || !summary.Text.Sealed || (thorough || summary.hasHole) && !summary.describes(r, n) {
 			continue
 		}
 		if x.Blocks[n] = summary; len(summary.Spans) > 0 {

@@ -13,7 +13,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"slices"
 
 	"github.com/klauspost/compress/gzip"
 	"github.com/klauspost/compress/zstd"
@@ -38,7 +37,7 @@ type Text struct {
 	Offset int64
 	// Sealed says that more follows, so appending to the file cannot change the block.
 	Sealed bool
-	// Clipped says that the last line is longer than MaxLine.
+	// Clipped says that a line lacks its end: it is longer than MaxLine, or its pieces lie too far apart.
 	Clipped bool
 	// Joined says that Data is not the file's bytes: a pod's lines were put together.
 	Joined bool
@@ -55,8 +54,10 @@ type Reader struct {
 	err      error
 	cutShort bool
 
-	buffer, joined []byte
+	// buffer is the part of memory that holds the text from bufferOffset on.
+	buffer, memory []byte
 	bufferOffset   int64
+	joined         []byte
 	input          bufio.Reader
 	gzip           gzip.Reader
 }
@@ -129,20 +130,11 @@ func (r *Reader) Err() (damaged bool, err error) {
 
 // Range returns the text between two offsets, or as much as there is.
 func (r *Reader) Range(from, to int64) []byte {
-	if end := r.bufferOffset + int64(len(r.buffer)); from >= r.bufferOffset && from <= end {
-		r.buffer = r.buffer[:copy(r.buffer, r.buffer[from-r.bufferOffset:])]
-	} else {
-		if r.stream != nil && r.err == nil {
-			_, r.err = io.CopyN(io.Discard, r.stream, from-end)
-		}
-		r.buffer = r.buffer[:0]
-	}
-	r.bufferOffset = from
 	if r.stream == nil {
 		to = max(from, min(to, r.size))
 	}
 	want := int(to - from)
-	r.buffer = slices.Grow(r.buffer, max(0, want-len(r.buffer)))
+	r.moveTo(from, want)
 	for have := len(r.buffer); have < want && r.err == nil; have = len(r.buffer) {
 		var count int
 		if r.stream != nil {
@@ -155,8 +147,31 @@ func (r *Reader) Range(from, to int64) []byte {
 	return r.buffer[:min(want, len(r.buffer))]
 }
 
+// moveTo makes the buffer start at an offset, with room for want bytes, and keeps
+// whatever has been read from there on.
+func (r *Reader) moveTo(from int64, want int) {
+	var kept []byte
+	if end := r.bufferOffset + int64(len(r.buffer)); from >= r.bufferOffset && from <= end {
+		kept = r.buffer[from-r.bufferOffset:]
+	} else if r.stream != nil && r.err == nil {
+		_, r.err = io.CopyN(io.Discard, r.stream, from-end)
+	}
+	// On AMD processors a read takes four times as long if the text is aligned a
+	// few bytes differently in memory than in the file.
+	const cacheLine = 64
+	start := int(from % cacheLine)
+	if needed := start + max(want, len(kept)); needed > len(r.memory) {
+		r.memory = make([]byte, needed+Size/4)
+	}
+	r.buffer, r.bufferOffset = r.memory[start:start+copy(r.memory[start:], kept)], from
+}
+
 // Block returns block n, or false past the end of the file.
 func (r *Reader) Block(n int) (text Text, ok bool) {
+	boundary := logline.Boundary
+	if r.pod {
+		boundary = logline.PodBoundary
+	}
 	// Whether a line starts at an offset shows in the byte before it.
 	from, last := max(int64(n)*Size-1, 0), int64(n+1)*Size-1
 	own, end := int(last-from), -1
@@ -169,9 +184,9 @@ func (r *Reader) Block(n int) (text Text, ok bool) {
 		if n > 0 && len(data) > own+1 && data[0] != 0 && bytes.IndexByte(data[:own], '\n') < 0 {
 			return Text{Offset: from, Sealed: true}, true // It is all the middle of one line.
 		}
-		switch boundary := logline.Boundary(data[min(own, len(data)):], r.pod); {
-		case boundary >= 0:
-			end, text.Sealed = own+boundary, true
+		switch cut := boundary(data[min(own, len(data)):]); {
+		case cut >= 0:
+			end, text.Sealed = own+cut, true
 		case int64(len(data)) < last+beyond-from:
 			end = len(data)
 		case beyond >= MaxLine:
@@ -180,15 +195,15 @@ func (r *Reader) Block(n int) (text Text, ok bool) {
 	}
 	start := 0
 	if n > 0 {
-		if start = logline.Boundary(data, r.pod); start < 0 || start > end {
+		if start = boundary(data); start < 0 || start > end {
 			start = end
 		}
 	}
 	text.Data, text.Offset = data[start:end], from+int64(start)
-	if r.pod {
-		if joined := logline.JoinPieces(r.joined[:0], text.Data); joined != nil {
-			r.joined, text.Data, text.Joined = joined, joined, true
-		}
+	if r.pod && logline.HasPieces(text.Data) {
+		var whole bool
+		r.joined, whole = logline.JoinPieces(r.joined[:0], text.Data)
+		text.Data, text.Joined, text.Clipped = r.joined, true, text.Clipped || text.Sealed && !whole
 	}
 	return text, true
 }

@@ -1,6 +1,7 @@
 package block
 
 import (
+	"bytes"
 	"hash/crc32"
 	"math"
 	"slices"
@@ -73,6 +74,8 @@ type Summary struct {
 	// Text lacks its Data.
 	Text    Text
 	HasJSON bool
+	// hasHole says that there are zero bytes, which a writer may yet fill in.
+	hasHole bool
 	// sum is the checksum of the block's text, and seal that of its end.
 	sum, seal uint32
 }
@@ -100,6 +103,7 @@ func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool)
 	data := text.Data
 	text.Data = nil
 	summary := &Summary{Times: Never, Text: text, HasJSON: logline.HasJSON(data), sum: crc32.ChecksumIEEE(data), seal: sealOf(data)}
+	summary.hasHole = bytes.IndexByte(data, 0) >= 0
 	s.parser.Reset(origin)
 	s.spans = s.spans[:0]
 	var hosts, programs nameSet

@@ -74,8 +74,9 @@ func TestStampsAgreeWithPackageTime(t *testing.T) {
 }
 
 func TestJoinPieces(t *testing.T) {
-	joined := JoinPieces(nil, []byte("t1 stdout P ab\nt2 stderr F x\nt3 stdout F cd\nt4 stdout P never ends\n"))
+	joined, whole := JoinPieces(nil, []byte("t1 stdout P ab\nt2 stderr F x\nt3 stdout F cd\nt4 stdout P never ends\n"))
 	assert.Equal(t, "t2 stderr F x\nt1 stdout P abcd\nt4 stdout P never ends\n\n", string(joined))
+	assert.False(t, whole)
 }
 
 func splitAndParse(t *testing.T, text []byte) {
@@ -86,6 +87,7 @@ func splitAndParse(t *testing.T, text []byte) {
 		start = next
 	}
 	JoinPieces(nil, text)
+	require.Less(t, PodBoundary(text), max(len(text), 1))
 }
 
 func TestCutLinesDoNotPanic(t *testing.T) {

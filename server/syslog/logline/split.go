@@ -53,70 +53,21 @@ func Start(text []byte, floor, offset int) int {
 }
 
 // Boundary returns the first place after text[0] where text can be cut without
-// splitting a line, or -1. In a pod's log it also keeps a line's pieces together.
-func Boundary(text []byte, pod bool) int {
-	if len(text) > 1 && text[0] == 0 && text[1] == 0 {
+// splitting a line, or -1.
+func Boundary(text []byte) int {
+	if len(text) < 2 {
+		return -1
+	}
+	if isHole(text) {
 		return 1
 	}
-	for start, next := 0, 0; next < len(text); start = next {
-		var line []byte
-		if line, next = Next(text, start); next < len(text) && (!pod || start > 0 && !isPiece(line)) {
-			return next
-		}
+	if _, next := Next(text, 0); next < len(text) {
+		return next
 	}
 	return -1
 }
 
-func isStream(word []byte) bool { return string(word) == "stdout" || string(word) == "stderr" }
-
-// podFields splits a line of the Kubernetes CRI format.
-func podFields(line []byte) (stream, tag, content []byte, ok bool) {
-	_, rest := field(line)
-	stream, rest = field(rest)
-	tag, content = field(rest)
-	return stream, tag, content, isStream(stream) && len(tag) == 1
-}
-
-func isPiece(line []byte) bool {
-	_, tag, _, ok := podFields(line)
-	return ok && tag[0] == 'P'
-}
-
-// IsPodLog reports whether a file that starts with head is in the CRI format.
-func IsPodLog(head []byte) bool {
-	_, _, _, ok := podFields(head)
-	return ok
-}
-
-// JoinPieces appends a pod's log to joined, with each line that the runtime cut into
-// pieces made whole. It returns nil if there are no pieces.
-func JoinPieces(joined, text []byte) []byte {
-	if !bytes.Contains(text, []byte("t P ")) && !bytes.Contains(text, []byte("r P ")) {
-		return nil
-	}
-	var unfinished [2][]byte // Standard output and error interleave.
-	for line := range bytes.Lines(text) {
-		stream, tag, content, ok := podFields(bytes.TrimSuffix(line, []byte("\n")))
-		if !ok {
-			joined = append(joined, line...)
-			continue
-		}
-		whole := &unfinished[0]
-		if string(stream) == "stderr" {
-			whole = &unfinished[1]
-		}
-		if len(*whole) == 0 {
-			content = bytes.TrimSuffix(line, []byte("\n"))
-		}
-		if *whole = append(*whole, content...); tag[0] != 'P' {
-			joined, *whole = append(append(joined, *whole...), '\n'), (*whole)[:0]
-		}
-	}
-	for _, whole := range unfinished {
-		joined = append(append(joined, whole...), '\n')
-	}
-	return joined
-}
+func isHole(text []byte) bool { return bytes.HasPrefix(text, []byte{0, 0}) }
 
 // HasJSON reports whether any line of text may be a JSON object.
 func HasJSON(text []byte) bool {
