@@ -36,7 +36,7 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 			toSecond(window.From), toSecond(window.To), centre.Sub(window.From).Seconds(), window.To.Sub(centre).Seconds(), toSecond(centre))
 		if shown == 0 {
 			result.heading = "No matching" + result.heading[1:]
-			s.checkNames(ctx, r.criteria, &result.Coverage)
+			return result, s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		return result, nil
 	})
@@ -52,7 +52,7 @@ type nearest struct {
 
 func (n *nearest) distance(at int64) int64 { return max(at, n.Newest) - min(at, n.Newest) }
 
-func (n *nearest) skim(f *file, _ *block.Summary, span *block.Span, matches int) bool {
+func (n *nearest) countSpan(f *file, span *block.Span, matches int) bool {
 	closest := n.distance(min(max(n.Newest, span.First), span.Last))
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -66,7 +66,7 @@ func (n *nearest) skim(f *file, _ *block.Summary, span *block.Span, matches int)
 	return true
 }
 
-func (n *nearest) take(_ int, f *file, lines []line) {
+func (n *nearest) take(f *fileBlock, lines []line) {
 	offered := map[*shortlist][]ranked{n.others: make([]ranked, 0, len(lines))}
 	for i := range lines {
 		l := &lines[i]
@@ -78,8 +78,8 @@ func (n *nearest) take(_ int, f *file, lines []line) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.total += len(lines)
-	n.errors.offer(f.source.number, f, n.pattern, errors)
-	n.others.offer(f.source.number, f, n.pattern, others)
+	n.errors.offer(f.source.number, f.file, n.pattern, errors)
+	n.others.offer(f.source.number, f.file, n.pattern, others)
 }
 
 // place puts worse errors before nearer ones.

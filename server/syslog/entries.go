@@ -66,7 +66,7 @@ type Entries struct {
 func newEntry(f *file, l *line, pattern *match.Pattern, longest int) Entry {
 	l.redact()
 	e := Entry{
-		Time: moment(l.Time), Host: string(l.Host), Root: f.source.rootName, Source: f.Source, Program: string(l.Program),
+		Time: moment(l.Time), Host: string(l.Host), Root: f.source.rootName, Source: f.source.Name, Program: string(l.Program),
 		Severity: l.Severity.String(), level: l.Severity, rank: f.rank, offset: l.offset,
 	}
 	if l.Severity == logline.Unknown {
@@ -101,10 +101,15 @@ func (e *Entry) finish() {
 	e.Host, e.Program, e.Severity = answer.Quote(e.Host, 255), answer.Quote(e.Program, 255), answer.Quote(e.Severity, 40)
 }
 
+// roomLeft is how much text an answer has room for beside its heading and notices.
+func roomLeft(coverage answer.Coverage) int {
+	return answer.MaxText - framing - len(strings.Join(coverage.Notices, "\n"))
+}
+
 // show fills the result with as many candidates as fit, taking them in order, and
 // returns how many that is.
 func (r *Entries) show(candidates []*candidate) int {
-	room := answer.MaxText - framing - len(strings.Join(r.Notices, "\n"))
+	room := roomLeft(r.Coverage)
 	longest, needed := longestMessage, 0
 	for _, c := range candidates {
 		needed += len(c.Message)

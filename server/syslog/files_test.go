@@ -239,3 +239,83 @@ func TestPodPiecesTooFarApartAreReported(t *testing.T) {
 	roots, _ := oneFile(t, "0.log", []byte(stamp+"stdout P nee\n"+strings.Repeat(stamp+"stderr F other\n", 20_000)+stamp+"stdout F dle\n"))
 	assert.False(t, coldAndWarm(t, roots, "needle").Complete)
 }
+
+func TestOldFilesAreDeclaredWhileUnread(t *testing.T) {
+	// A change time cannot be set back, so the window is set forward.
+	ahead := time.Now().Add(2 * clockError)
+	window := Filter{Window: timearg.Window{From: ahead.Add(-time.Hour)}}
+	content := []byte(timearg.Format(ahead) + " h app p INFO x\n")
+	roots, _ := oneFile(t, "app.log", content)
+	roots[0].cache.oldFileTime = -time.Hour
+	found := search(t, roots, window)
+	assert.False(t, found.Complete)
+	assert.Contains(t, found.Notices[0], "have not been read yet (app.log)")
+	roots[0].cache.oldFileTime = time.Hour
+	found = search(t, roots, window)
+	assert.True(t, found.Complete)
+	assert.Equal(t, 1, found.Total)
+
+	// A file that only claims to be old is read at once.
+	roots, path := oneFile(t, "app.log", content)
+	roots[0].cache.oldFileTime = -time.Hour
+	require.NoError(t, os.Chtimes(path, time.Unix(1e9, 0), time.Unix(1e9, 0)))
+	assert.Equal(t, 1, search(t, roots, Filter{Window: timearg.Window{From: time.Now()}}).Total)
+}
+
+func TestUnknownHostOrProgramIsAnError(t *testing.T) {
+	roots, path := oneFile(t, "app.log", []byte("Aug 23 15:00:00 web1 sshd: x\nAug 23 15:00:00 web2 cron: x\n"))
+	for range 2 {
+		_, err := roots.Search(context.Background(), Filter{Host: "wbe1"}, Page{})
+		require.ErrorContains(t, err, `no host named "wbe1"; nearest: web1`)
+		_, err = roots.Stats(context.Background(), Filter{Host: "web1", Program: "ssh"}, 1)
+		require.ErrorContains(t, err, `no program named "ssh"; nearest: sshd`)
+		assert.Empty(t, search(t, roots, Filter{Host: "web1", Program: "cron"}).Notices)
+		assert.Empty(t, search(t, roots, Filter{Host: "web1", Window: timearg.Window{To: time.Unix(1, 0)}}).Notices)
+		coldAndWarm(t, roots, "")
+	}
+	// The name may be in the part that cannot be read.
+	require.NoError(t, os.WriteFile(path+".1.gz", logtree.Gzip([]byte(header))[:12], 0o644))
+	found := search(t, roots, Filter{Host: "web3"})
+	assert.False(t, found.Complete)
+	assert.Contains(t, found.Notices[1], `no host named "web3"`)
+}
+
+func TestPatternsAreTheSameFromKeptCounts(t *testing.T) {
+	directory, end := t.TempDir(), time.Date(2026, 8, 23, 12, 0, 0, 0, time.UTC)
+	require.NoError(t, logtree.Write(directory, logtree.Options{Sources: 2, Days: 5, LinesPerDay: 12_000, End: end, Planted: []string{"login password=hunter2"}}))
+	warm := quietRoot(directory, DefaultCacheBytes)
+	time.Sleep(60 * time.Millisecond)
+	fill(warm)
+	for _, f := range []Filter{
+		{Window: timearg.Window{From: end.Add(-70 * time.Hour), To: end}},
+		{Window: timearg.Window{From: end.Add(-100 * time.Hour), To: end.Add(-85 * time.Hour)}},
+		{Window: timearg.Window{From: end.Add(-30 * time.Hour), To: end}, Severity: "WARNING"},
+		{Window: timearg.Window{From: end.Add(-30 * time.Hour), To: end}, Exclude: "orders"},
+	} {
+		want, err := quietRoot(directory, 0).Patterns(context.Background(), PatternsQuery{Filter: f})
+		require.NoError(t, err)
+		for _, p := range want.Patterns {
+			require.NotContains(t, p.Sample.Message, "<*>")
+			require.NotContains(t, p.Sample.Message+p.Template, "hunter2")
+			require.Equal(t, p.Last, p.Sample.Time)
+			require.True(t, strings.HasPrefix(p.Sample.Message, p.Template[:3]), "%s is no sample of %s", p.Sample.Message, p.Template)
+		}
+		var read [2]int64
+		for i := range read {
+			before := warm[0].cache.Stats().BlocksRead
+			got, err := warm.Patterns(context.Background(), PatternsQuery{Filter: f})
+			require.NoError(t, err)
+			require.Equal(t, want, got)
+			read[i] = warm[0].cache.Stats().BlocksRead - before
+		}
+		if f.Window.From.Equal(end.Add(-70 * time.Hour)) {
+			assert.Less(t, read[1], read[0]/4)
+		}
+	}
+}
+
+func TestSystemdsLinkToItsReadmeIsNoLog(t *testing.T) {
+	roots, path := oneFile(t, "app.log", []byte(header+"x\n"))
+	require.NoError(t, os.Symlink("../../usr/share/doc/systemd/README.logs", filepath.Join(filepath.Dir(path), "README")))
+	assert.Empty(t, search(t, roots, Filter{}).Notices)
+}

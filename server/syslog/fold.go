@@ -5,26 +5,21 @@ import (
 	"maps"
 	"slices"
 	"sync"
-	"sync/atomic"
 
 	"github.com/triage-mcp/triage-mcp/server/logtemplate"
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
-const (
-	sampleSize = 300
-	// maxGroups bounds the memory of folding.
-	maxGroups = 200_000
-)
+// maxGroups bounds the memory of folding.
+const maxGroups = 200_000
 
-// group is the lines of one source and severity that have one shape.
+// group is the lines of one source that are of one kind.
 type group struct {
-	source int
-	// key is the severity, as a byte, and then the shape.
-	key         string
+	*kind
+	source      int
 	now, before sightings
-	// sample is the last line.
-	sample Entry
+	last        linePlace
 }
 
 type sightings struct {
@@ -32,9 +27,9 @@ type sightings struct {
 	count int
 }
 
-func (s *sightings) add(other sightings) { s.Times, s.count = s.With(other.Times), s.count+other.count }
+var noSightings = sightings{Times: block.Never}
 
-func (g *group) shape() string { return g.key[1:] }
+func (s *sightings) add(other sightings) { s.Times, s.count = s.With(other.Times), s.count+other.count }
 
 func (g *group) seen() sightings {
 	if g.now.count > 0 {
@@ -43,130 +38,138 @@ func (g *group) seen() sightings {
 	return g.before
 }
 
+// linePlace says where to find a line again.
+type linePlace struct {
+	time int64
+	// rank is the file's, and offset is within the block.
+	rank, block int32
+	offset      uint32
+}
+
+func (p linePlace) compare(other linePlace) int {
+	if p.time != other.time {
+		return cmp.Compare(p.time, other.time)
+	}
+	return cmp.Or(cmp.Compare(p.rank, other.rank), cmp.Compare(p.block, other.block), cmp.Compare(p.offset, other.offset))
+}
+
 // folder is the sink of Patterns.
 type folder struct {
 	comparison
-	sources []sourceGroups
-	// keys has a buffer for each worker.
-	keys          []batchKeys
-	size, dropped atomic.Int64
-	// merging stops the workers while shapes are merged to make room. Full says that it no longer does.
-	merging sync.RWMutex
-	full    bool
-}
+	least logline.Severity
+	cache *shapeCache
 
-type sourceGroups struct {
 	mu    sync.Mutex
-	byKey map[string]*group
+	kinds kindSet
+	// groups is by source. Size counts them.
+	groups []map[*kind]*group
+	size   int
+	// full says that merging shapes no longer makes room, so that lines are dropped.
+	full    bool
+	dropped int
 }
 
-// batchKeys are the keys of some lines, end to end.
-type batchKeys struct {
-	text   []byte
-	starts []int
+func newFolder(s *scope, windows comparison, least logline.Severity) *folder {
+	return &folder{comparison: windows, least: least, cache: s.cache().shapes, kinds: kindSet{}, groups: make([]map[*kind]*group, len(s.sources))}
 }
 
-func newFolder(w comparison, sources int) *folder {
-	return &folder{comparison: w, sources: make([]sourceGroups, sources), keys: make([]batchKeys, maxWorkers())}
-}
-
-func (*folder) skim(*file, *block.Summary, *block.Span, int) bool { return false }
-
-func (f *folder) take(worker int, from *file, lines []line) {
-	keys := batchKeys{f.keys[worker].text[:0], append(f.keys[worker].starts[:0], 0)}
-	for i := range lines {
-		keys.text = logtemplate.AppendShape(append(keys.text, byte(lines[i].Severity)), lines[i].Message)
-		keys.starts = append(keys.starts, len(keys.text))
+func (f *folder) countBlock(from *fileBlock) bool {
+	if from.summary.First < f.start && from.summary.Last >= f.start {
+		return false
 	}
-	f.keys[worker] = keys
-	f.count(from, lines, keys)
-	if f.size.Load() >= maxGroups {
-		f.merging.Lock()
-		defer f.merging.Unlock()
-		if !f.full && f.size.Load() >= maxGroups {
-			f.full = len(f.mergeShapes()) > maxGroups*3/4
+	counts := f.cache.get(from.summary)
+	f.add(from, counts)
+	return counts != nil
+}
+
+func (f *folder) take(from *fileBlock, lines []line) {
+	s := shapers.Get().(*shaper)
+	defer shapers.Put(s)
+	for _, window := range []block.Times{{First: always.First, Last: f.start - 1}, {First: f.start, Last: always.Last}} {
+		counts, total := s.count(from, lines, window)
+		if from.summary != nil && total == from.summary.Lines {
+			f.cache.keep(from.summary, counts)
 		}
+		f.add(from, counts)
 	}
 }
 
-func (f *folder) count(from *file, lines []line, keys batchKeys) {
-	f.merging.RLock()
-	defer f.merging.RUnlock()
-	source := &f.sources[from.source.number]
-	source.mu.Lock()
-	defer source.mu.Unlock()
-	for i := len(lines) - 1; i >= 0; i-- { // Last first, so that samples are seldom replaced.
-		key := keys.text[keys.starts[i]:keys.starts[i+1]]
-		g := source.byKey[string(key)]
-		if g == nil && f.full && f.size.Load() >= maxGroups {
-			f.dropped.Add(1)
+// add takes counts that each lie within one of the two windows.
+func (f *folder) add(from *fileBlock, counts []kindCount) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	for _, c := range counts {
+		if !c.severity.Passes(f.least) {
 			continue
 		}
-		if g == nil {
-			g = &group{source: from.source.number, key: string(key), now: sightings{Times: block.Never}, before: sightings{Times: block.Never}}
-			f.put(g)
+		if f.full && f.size >= maxGroups && f.groups[from.source.number][f.kinds[*c.kind]] == nil {
+			f.dropped += int(c.lines)
+			continue
 		}
-		g.add(from, &lines[i], lines[i].Time >= f.start)
+		g := group{kind: f.kinds.intern(c.kind), source: from.source.number, now: sightings{c.Times, int(c.lines)}, before: noSightings}
+		if g.last = (linePlace{c.Last, int32(from.rank), int32(from.number), c.lastAt}); c.Last < f.start {
+			g.now, g.before = g.before, g.now
+		}
+		f.put(g)
+	}
+	if !f.full && f.size >= maxGroups {
+		f.mergeShapes()
+		f.full = f.size > maxGroups*3/4
 	}
 }
 
-func (g *group) add(from *file, l *line, inWindow bool) {
-	last := max(g.now.Last, g.before.Last)
-	if l.Time > last || l.Time == last && cmp.Or(from.rank-g.sample.rank, cmp.Compare(l.offset, g.sample.offset)) > 0 {
-		g.sample = newEntry(from, l, nil, sampleSize)
+// put adds a group, or its counts to the one of the same source and kind.
+func (f *folder) put(g group) {
+	if f.groups[g.source] == nil {
+		f.groups[g.source] = map[*kind]*group{}
 	}
-	if one := (sightings{block.Times{First: l.Time, Last: l.Time}, 1}); inWindow {
-		g.now.add(one)
-	} else {
-		g.before.add(one)
-	}
-}
-
-// put adds a group, or its counts to the one that has its key.
-func (f *folder) put(g *group) {
-	source := &f.sources[g.source]
-	if source.byKey == nil {
-		source.byKey = map[string]*group{}
-	}
-	into := source.byKey[g.key]
+	into := f.groups[g.source][g.kind]
 	if into == nil {
-		source.byKey[g.key] = g
-		f.size.Add(1)
+		f.groups[g.source][g.kind] = new(g)
+		f.size++
 		return
 	}
 	into.now.add(g.now)
 	into.before.add(g.before)
-	if compareEntries(g.sample, into.sample) > 0 {
-		into.sample = g.sample
+	if g.last.compare(into.last) > 0 {
+		into.last = g.last
 	}
 }
 
-func (f *folder) groups() (all []*group) {
-	for i := range f.sources {
-		all = slices.AppendSeq(all, maps.Values(f.sources[i].byKey))
+// mergeShapes joins each source's groups by template.
+func (f *folder) mergeShapes() {
+	kinds := slices.Collect(maps.Values(f.kinds))
+	shapes := make([]string, len(kinds))
+	for i, k := range kinds {
+		shapes[i] = k.shape
+	}
+	merged := map[*kind]*kind{}
+	for i, template := range logtemplate.Merge(shapes) {
+		if k := kinds[i]; template != k.shape {
+			delete(f.kinds, *k)
+			merged[k] = &kind{template, k.severity}
+		}
+	}
+	for k, template := range merged {
+		merged[k] = f.kinds.intern(template)
+	}
+	for _, groups := range f.groups {
+		// The groups that put adds are of kinds that are not in merged.
+		for k, g := range groups {
+			if template := merged[k]; template != nil {
+				delete(groups, k)
+				f.size--
+				g.kind = template
+				f.put(*g)
+			}
+		}
+	}
+}
+
+func (f *folder) allGroups() []*group {
+	all := make([]*group, 0, f.size)
+	for _, groups := range f.groups {
+		all = slices.AppendSeq(all, maps.Values(groups))
 	}
 	return all
-}
-
-// mergeShapes joins each source's groups by template, and returns them all.
-func (f *folder) mergeShapes() []*group {
-	groups := f.groups()
-	shapes := make([]string, len(groups))
-	for i, g := range groups {
-		shapes[i] = g.shape()
-	}
-	for i, template := range logtemplate.Merge(shapes) {
-		if g := groups[i]; template != g.shape() {
-			delete(f.sources[g.source].byKey, g.key)
-			f.size.Add(-1)
-		}
-		shapes[i] = template
-	}
-	for i, g := range groups {
-		if shapes[i] != g.shape() {
-			g.key = g.key[:1] + shapes[i]
-			f.put(g)
-		}
-	}
-	return f.groups()
 }

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"sync"
 
+	"github.com/google/renameio/v2"
+
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
 )
@@ -88,8 +90,5 @@ func (h *history) save() {
 		return
 	}
 	content, _ := json.Marshal(h.stored)
-	temporary := fmt.Sprintf("%s.%d", h.path, os.Getpid())
-	if os.WriteFile(temporary, content, 0o600) != nil || os.Rename(temporary, h.path) != nil {
-		_ = os.Remove(temporary)
-	}
+	_ = renameio.WriteFile(h.path, content, 0o600)
 }

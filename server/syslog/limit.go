@@ -49,12 +49,12 @@ func (s *scope) withinScanLimit(ctx context.Context, c criteria) criteria {
 
 type counter struct{ atomic.Int64 }
 
-func (c *counter) skim(_ *file, _ *block.Summary, _ *block.Span, matches int) bool {
+func (c *counter) countSpan(_ *file, _ *block.Span, matches int) bool {
 	c.Add(int64(matches))
 	return true
 }
 
-func (c *counter) take(_ int, _ *file, lines []line) { c.Add(int64(len(lines))) }
+func (c *counter) take(_ *fileBlock, lines []line) { c.Add(int64(len(lines))) }
 
 // newestTimes finds bar, the time of the size-th newest line.
 type newestTimes struct {
@@ -64,13 +64,13 @@ type newestTimes struct {
 	bar   int64
 }
 
-func (n *newestTimes) skim(_ *file, _ *block.Summary, span *block.Span, _ int) bool {
+func (n *newestTimes) countSpan(_ *file, span *block.Span, _ int) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	return span.Last <= n.bar
 }
 
-func (n *newestTimes) take(_ int, _ *file, lines []line) {
+func (n *newestTimes) take(_ *fileBlock, lines []line) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for i := range lines {

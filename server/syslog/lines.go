@@ -5,7 +5,6 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/match"
-	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
@@ -42,9 +41,9 @@ func (v verdicts) of(name []byte, accepts func(string) bool) bool {
 	return accepted
 }
 
-// search hands the sink the matching lines of some text. Summary may be nil.
-func (w *worker) search(r *reading, data []byte, offset int64, summary *block.Summary) {
-	finder := w.finderFor(data, summary)
+// search hands the sink the matching lines of some of the current block.
+func (w *worker) search(r *reading, data []byte, offset int64) {
+	finder := w.finderFor(data)
 	w.parser.Reset(r.origin)
 	lines := w.lines[:0]
 	for next := 0; next < len(data); {
@@ -64,18 +63,18 @@ func (w *worker) search(r *reading, data []byte, offset int64, summary *block.Su
 		l := &lines[:len(lines)+1][len(lines)]
 		l.offset = offset + int64(start)
 		if !w.parser.Parse(text, &l.Record) {
-			w.countUnparsed(r, l, summary)
-		} else if w.acceptsHeader(&l.Record) && w.acceptsMessage(l, summary) {
+			w.countUnparsed(r, l)
+		} else if w.acceptsHeader(&l.Record) && w.acceptsMessage(l) {
 			lines = lines[:len(lines)+1]
 		}
 	}
 	if w.lines = lines; len(lines) > 0 {
-		w.sink.take(w.number, r.file, lines)
+		w.sink.take(&w.at, lines)
 	}
 }
 
-func (w *worker) finderFor(data []byte, summary *block.Summary) *match.Finder {
-	finder := w.textFinder
+func (w *worker) finderFor(data []byte) *match.Finder {
+	finder, summary := w.textFinder, w.at.summary
 	if finder != nil && (summary != nil && summary.HasJSON || summary == nil && logline.HasJSON(data)) {
 		finder = w.jsonFinder
 	}
@@ -92,26 +91,20 @@ func (w *worker) acceptsHeader(record *logline.Record) bool {
 }
 
 // acceptsMessage redacts before it matches, so that no answer can depend on a secret.
-func (w *worker) acceptsMessage(l *line, summary *block.Summary) bool {
+func (w *worker) acceptsMessage(l *line) bool {
+	summary := w.at.summary
 	if l.redacted = summary != nil; l.redacted && len(summary.Secrets) > 0 {
 		_, hasSecret := slices.BinarySearch(summary.Secrets, uint32(l.offset-summary.Text.Offset))
 		l.redacted = !hasSecret
 	}
-	if w.needsText || w.matcher != nil || w.excluder != nil {
+	if w.matcher != nil || w.excluder != nil {
 		l.redact()
 	}
 	return (w.matcher == nil || w.matcher.Match(l.Message)) && (w.excluder == nil || !w.excluder.Match(l.Message))
 }
 
-func (l *line) redact() {
-	if !l.redacted {
-		l.Message, _ = block.Redacted(l.Message)
-		l.redacted = true
-	}
-}
-
-func (w *worker) countUnparsed(r *reading, l *line, summary *block.Summary) {
-	if !r.recent || w.pattern != nil && !w.acceptsMessage(l, summary) {
+func (w *worker) countUnparsed(r *reading, l *line) {
+	if !r.recent || w.pattern != nil && !w.acceptsMessage(l) {
 		return
 	}
 	r.note(func(f *findings) {

@@ -2,15 +2,18 @@ package syslog
 
 import (
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"sync"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
-	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
+
+// nameCheckTime bounds the search for a name that is probably misspelt.
+const nameCheckTime = 10 * time.Second
 
 // SourceHosts is a source and the hosts that its lines name.
 type SourceHosts struct {
@@ -28,7 +31,7 @@ func (roots Roots) Hosts(ctx context.Context) ([]SourceHosts, answer.Coverage, e
 			lastWrite[f.source.number] = max(lastWrite[f.source.number], f.Modified)
 		}
 		recent := slices.DeleteFunc(slices.Clone(s.files), func(f file) bool { return f.Modified < lastWrite[f.source.number]-int64(24*time.Hour) })
-		seen := newNames(s)
+		seen := newNames(s, nil)
 		(&scan{scope: s, criteria: criteria{times: always, severity: logline.Debug}, sink: seen}).run(ctx, recent)
 		for i, found := range s.sources {
 			delete(seen.hosts[i], "")
@@ -40,24 +43,36 @@ func (roots Roots) Hosts(ctx context.Context) ([]SourceHosts, answer.Coverage, e
 	return all, coverage, err
 }
 
-// checkNames is for an empty answer. It points out a host or program that has never
-// logged at all, and so is probably misspelt.
-func (s *scope) checkNames(ctx context.Context, c criteria, coverage *answer.Coverage) {
-	if c.host == "" && c.program == "" || !s.Complete {
-		return
+// checkNames is for an empty answer. It returns an error for a host or program that no
+// line of the sources has, whatever its time. If it cannot read them all, it adds a notice.
+func (s *scope) checkNames(ctx context.Context, c criteria, coverage *answer.Coverage) error {
+	hasHost, hasProgram := c.acceptsHost(""), c.acceptsProgram("")
+	if hasHost && hasProgram {
+		return nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, 3*time.Second) // It is only a hint.
-	defer cancel()
-	seen := newNames(s)
-	if !s.survey(ctx, always, seen) {
-		return
+	ctx, stop := context.WithTimeout(ctx, nameCheckTime)
+	defer stop()
+	seen := newNames(s, func(host, program string) {
+		hasHost, hasProgram = hasHost || c.acceptsHost(host), hasProgram || c.acceptsProgram(program)
+		if hasHost && hasProgram {
+			stop()
+		}
+	})
+	readAll := s.survey(ctx, always, seen) && s.Complete
+	var unknown error
+	switch {
+	case !hasHost:
+		unknown = answer.NotFound("host", c.host, union(seen.hosts))
+	case !hasProgram:
+		unknown = answer.NotFound("program", c.program, union(seen.programs))
+	default:
+		return nil
 	}
-	if hosts := union(seen.hosts); c.host != "" && !slices.ContainsFunc(hosts, c.acceptsHost) {
-		coverage.Note("These logs have %v.", answer.NotFound("host", c.host, hosts))
+	if readAll {
+		return fmt.Errorf("the lines of %s have %w", s.describe(), unknown)
 	}
-	if programs := union(seen.programs); c.program != "" && !slices.ContainsFunc(programs, c.acceptsProgram) {
-		coverage.Note("These logs have %v.", answer.NotFound("program", c.program, programs))
-	}
+	coverage.Note("The lines that could be checked have %v.", unknown)
+	return nil
 }
 
 func union(sets []map[string]bool) []string {
@@ -66,49 +81,55 @@ func union(sets []map[string]bool) []string {
 		maps.Copy(all, set)
 	}
 	delete(all, "")
-	return slices.Sorted(maps.Keys(all))
+	var quoted []string
+	for name := range all {
+		quoted = append(quoted, answer.Quote(name, 255))
+	}
+	return quoted
 }
 
 // names is a sink that collects the hosts and programs of each source.
 type names struct {
 	mu              sync.Mutex
 	hosts, programs []map[string]bool
+	// onNew, unless nil, is told of every name at least once. Either argument may be empty.
+	onNew func(host, program string)
 }
 
-func newNames(s *scope) *names {
-	n := &names{}
+func newNames(s *scope, onNew func(host, program string)) *names {
+	n := &names{onNew: onNew}
 	for range s.sources {
 		n.hosts, n.programs = append(n.hosts, map[string]bool{}), append(n.programs, map[string]bool{})
 	}
 	return n
 }
 
-func (n *names) skim(f *file, summary *block.Summary, span *block.Span, _ int) bool {
-	// A block's names need adding only once, at its first span with any lines.
-	if first := slices.IndexFunc(summary.Spans, func(s block.Span) bool { return s.Times != block.Never }); span != &summary.Spans[first] {
-		return true
+func (n *names) add(source int, host, program string) {
+	n.hosts[source][host], n.programs[source][program] = true, true
+	if n.onNew != nil {
+		n.onNew(host, program)
 	}
+}
+
+func (n *names) countBlock(from *fileBlock) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	for _, host := range summary.Hosts {
-		n.hosts[f.source.number][host] = true
+	for _, host := range from.summary.Hosts {
+		n.add(from.source.number, host, "")
 	}
-	for _, program := range summary.Programs {
-		n.programs[f.source.number][program] = true
+	for _, program := range from.summary.Programs {
+		n.add(from.source.number, "", program)
 	}
 	return true
 }
 
-func (n *names) take(_ int, f *file, lines []line) {
+func (n *names) take(from *fileBlock, lines []line) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
-	hosts, programs := n.hosts[f.source.number], n.programs[f.source.number]
+	source := from.source.number
 	for i := range lines {
-		if !hosts[string(lines[i].Host)] {
-			hosts[string(lines[i].Host)] = true
-		}
-		if !programs[string(lines[i].Program)] {
-			programs[string(lines[i].Program)] = true
+		if l := &lines[i]; !n.hosts[source][string(l.Host)] || !n.programs[source][string(l.Program)] {
+			n.add(source, string(l.Host), string(l.Program))
 		}
 	}
 }

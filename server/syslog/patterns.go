@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 // Status says how a pattern's rate compares with the earlier window's.
@@ -47,6 +47,9 @@ type Pattern struct {
 	// Sources are the busiest ten of SourceCount.
 	Sources     []string `json:"sources"`
 	SourceCount int      `json:"source_count"`
+
+	level logline.Severity
+	last  linePlace
 }
 
 // Patterns is the answer of Roots.Patterns.
@@ -71,26 +74,33 @@ func (roots Roots) Patterns(ctx context.Context, q PatternsQuery) (*Patterns, er
 	}
 	return query(ctx, roots, selection{globs: q.Sources}, func(s *scope) (*Patterns, error) {
 		c := r.criteria
-		folded := newFolder(s.compare(ctx, &c, q.Baseline, time.Hour), len(s.sources))
-		(&scan{scope: s, criteria: c, sink: folded, needsText: true}).run(ctx, s.files)
-		groups := folded.mergeShapes()
-		if dropped := folded.dropped.Load(); dropped > 0 {
-			s.Missed("%d lines were too varied to fold and are left out; narrow the window, name a source, or exclude the noisiest.", dropped)
+		windows := s.compare(ctx, &c, q.Baseline, time.Hour)
+		folded := newFolder(s, windows, c.severity)
+		(&scan{scope: s, criteria: c, sink: folded}).run(ctx, s.files)
+		folded.mergeShapes()
+		groups := folded.allGroups()
+		if folded.dropped > 0 {
+			s.Missed("%d lines were too varied to fold and are left out; narrow the window, name a source, or exclude the noisiest.", folded.dropped)
 		}
-		result := &Patterns{Patterns: []Pattern{}, BaselineSince: moment(folded.baseline), Coverage: s.Coverage}
+		result := &Patterns{Patterns: []Pattern{}, BaselineSince: moment(windows.baseline), Coverage: s.Coverage}
 		for _, g := range groups {
 			result.Total, result.BaselineTotal = result.Total+g.now.count, result.BaselineTotal+g.before.count
 		}
 		if result.BaselineTotal == 0 && result.Total > 0 {
 			result.Note("No line matches in the earlier window, so every pattern counts as new. A longer baseline looks further back.")
 		}
-		all := folded.judge(s, groups)
+		all := windows.judge(s, groups)
 		result.PatternCount = len(all)
 		result.heading = fmt.Sprintf("%d patterns in %d lines from %s, %s; compared with %d lines since %s",
 			len(all), result.Total, s.describe(), describeWindow(r.window()), result.BaselineTotal, toSecond(result.BaselineSince))
-		result.show(all, &r)
+		page := all[min(r.Skip, len(all)):]
+		page = page[:min(r.limit, len(page))]
+		if !s.readSamples(ctx, page) {
+			result.Note("Some samples could not be read, and show the template instead; ask again.")
+		}
+		result.show(page, &r)
 		if len(all) == 0 {
-			s.checkNames(ctx, r.criteria, &result.Coverage)
+			return result, s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		return result, nil
 	})
@@ -104,11 +114,11 @@ func (w comparison) judge(s *scope, groups []*group) (patterns []*Pattern) {
 			firstLogged = min(firstLogged, g.before.First)
 		}
 	}
-	type kind struct {
-		key    string
+	type verdict struct {
+		*kind
 		status Status
 	}
-	byKind := map[kind]*Pattern{}
+	byVerdict := map[verdict]*Pattern{}
 	slices.SortFunc(groups, func(a, b *group) int {
 		return cmp.Or(b.now.count-a.now.count, b.before.count-a.before.count, a.source-b.source)
 	})
@@ -117,74 +127,54 @@ func (w comparison) judge(s *scope, groups []*group) (patterns []*Pattern) {
 		if g.now.count == 0 && status != StatusQuiet {
 			continue
 		}
-		seen, key := g.seen(), kind{g.key, status}
-		if byKind[key] == nil {
-			byKind[key] = &Pattern{Template: strings.ToValidUTF8(g.shape(), ""), Status: status, First: moment(seen.First)}
-			patterns = append(patterns, byKind[key])
+		p := byVerdict[verdict{g.kind, status}]
+		if p == nil {
+			p = &Pattern{Template: strings.ToValidUTF8(g.shape, ""), Status: status, First: moment(g.seen().First), level: g.severity, last: g.last}
+			byVerdict[verdict{g.kind, status}], patterns = p, append(patterns, p)
 		}
-		byKind[key].add(g, s.sources[g.source].label())
+		p.add(g, s.sources[g.source])
 	}
 	slices.SortFunc(patterns, comparePatterns)
 	return patterns
 }
 
-func (p *Pattern) add(g *group, source string) {
+func (p *Pattern) add(g *group, from *source) {
 	const mostSources = 10
 	if p.SourceCount++; p.SourceCount <= mostSources {
-		p.Sources = append(p.Sources, source)
+		p.Sources = append(p.Sources, from.label())
 	}
-	seen := g.seen()
-	if first := moment(seen.First); first.Before(p.First) {
+	if first := moment(g.seen().First); first.Before(p.First) {
 		p.First = first
 	}
 	// A line from the window is later than any from before it.
-	if p.SourceCount == 1 || compareEntries(g.sample, p.Sample) > 0 {
-		p.Last, p.Sample = g.sample.Time, g.sample
+	if g.last.compare(p.last) >= 0 {
+		p.Last, p.last = moment(g.last.time), g.last
 	}
 	p.Count, p.BaselineCount = p.Count+g.now.count, p.BaselineCount+g.before.count
-}
-
-// status calls a change only what chance would rarely produce. Logging may have begun
-// during the earlier window, so a spike must hold even against the rate since then.
-func (w comparison) status(g *group, firstLogged int64) Status {
-	const spikeFactor, quietFactor, leastLines, deviations = 3, 10, 10, 4
-	if g.before.count == 0 {
-		return StatusNew
-	}
-	count, scaled := float64(g.now.count), float64(g.before.count)*float64(w.end-w.start)
-	atLeast := scaled / float64(w.start-w.baseline)
-	atMost := scaled / float64(max(w.start-firstLogged, (w.start-w.baseline)/4, 1))
-	switch {
-	case count >= leastLines && count >= spikeFactor*atMost && count >= atMost+deviations*math.Sqrt(atMost):
-		return StatusSpiking
-	case atLeast >= leastLines && count <= atLeast/quietFactor:
-		return StatusQuiet
-	}
-	return StatusSteady
 }
 
 func comparePatterns(a, b *Pattern) int {
 	order := func(p *Pattern) int {
 		place := slices.Index([]Status{StatusNew, StatusSpiking, StatusQuiet, StatusSteady}, p.Status)
-		if place < 2 && p.Sample.IsError() {
+		if place < 2 && p.level.IsError() {
 			return place - 2
 		}
 		return place
 	}
-	return cmp.Or(order(a)-order(b), b.Count-a.Count, b.BaselineCount-a.BaselineCount, strings.Compare(a.Template, b.Template), cmp.Compare(a.Sample.level, b.Sample.level))
+	return cmp.Or(order(a)-order(b), b.Count-a.Count, b.BaselineCount-a.BaselineCount, strings.Compare(a.Template, b.Template), cmp.Compare(a.level, b.level))
 }
 
-func (r *Patterns) show(all []*Pattern, asked *request) {
-	room := answer.MaxText - framing - len(strings.Join(r.Notices, "\n"))
-	for _, p := range all[min(asked.Skip, len(all)):] {
-		p.Sample.finish()
-		p.Severity = p.Sample.Severity
-		if room -= len(p.appendText(nil)); room < 0 || len(r.Patterns) == asked.limit {
-			r.NextCursor = answer.Cursor(position{Times: asked.Times, Skip: asked.Skip + len(r.Patterns)})
-			r.Cut("More patterns exist: these are %d of %d, changes first. Pass cursor=%s for more.", len(r.Patterns), len(all), r.NextCursor)
-			return
+func (r *Patterns) show(page []*Pattern, asked *request) {
+	room := roomLeft(r.Coverage)
+	for _, p := range page {
+		if room -= len(p.appendText(nil)); room < 0 {
+			break
 		}
 		r.Patterns = append(r.Patterns, *p)
+	}
+	if passed := asked.Skip + len(r.Patterns); passed < r.PatternCount {
+		r.NextCursor = answer.Cursor(position{Times: asked.Times, Skip: passed})
+		r.Cut("More patterns exist: these are %d of %d, changes first. Pass cursor=%s for more.", len(r.Patterns), r.PatternCount, r.NextCursor)
 	}
 }
 

@@ -1,71 +1,22 @@
 // Package syslog searches the directory trees that log collectors write.
 //
 // Each query lists the tree afresh (scope.go), passes over the blocks of every file
-// in it (scan.go) and hands the lines that match to a sink of its own. Summaries of
-// blocks only let the pass skip work: no answer depends on having them.
+// in it (scan.go, worker.go) and hands the lines that match to a sink of its own
+// (sink.go). Summaries of blocks only let the pass skip work: no answer depends on
+// having them.
 package syslog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"runtime/debug"
 	"sync"
-	"sync/atomic"
 	"time"
 
-	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
 )
 
-const (
-	// DefaultCacheBytes is the memory that all roots' caches may use together.
-	DefaultCacheBytes = 56 << 20
-	// DefaultMaxResults is the most lines in one answer, unless a root says otherwise.
-	DefaultMaxResults = 200
-)
-
-// Cache holds summaries of every root's files, under one memory budget.
-type Cache struct {
-	blocks           *block.Cache
-	budget           int64
-	roots            atomic.Uint64
-	historyDirectory string
-	gcPercent        atomic.Int64
-	// The background work waits while queries run, and a moment after.
-	running, finished, lastActive atomic.Int64
-	blocksRead, blocksSkipped     atomic.Int64
-}
-
-// NewCache returns an empty cache.
-func NewCache(budget int64) *Cache { return &Cache{blocks: block.NewCache(budget), budget: budget} }
-
-// CacheStats are a cache's figures, for metrics.
-type CacheStats struct {
-	Bytes, Budget int64
-	Files         int
-	// BlocksRead and BlocksSkipped count, since the start, the blocks that queries
-	// had to read and those that a summary answered for.
-	BlocksRead, BlocksSkipped int64
-}
-
-// Stats returns the cache's figures.
-func (c *Cache) Stats() CacheStats {
-	bytes, files := c.blocks.Usage()
-	return CacheStats{Bytes: bytes, Budget: c.budget, Files: files, BlocksRead: c.blocksRead.Load(), BlocksSkipped: c.blocksSkipped.Load()}
-}
-
-// paceCollector keeps the cache from costing twice its size. Go lets garbage grow in
-// proportion to the live heap, but the cache makes none, and has little to trace.
-func (c *Cache) paceCollector() {
-	const otherHeap, step = 32 << 20, 10
-	cached, _ := c.blocks.Usage()
-	percent := max(step, (100*otherHeap/(otherHeap+cached)+step/2)/step*step)
-	if before := c.gcPercent.Swap(percent); percent != cmp.Or(before, 100) && os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(int(percent))
-	}
-}
+// DefaultMaxResults is the most lines in one answer, unless a root says otherwise.
+const DefaultMaxResults = 200
 
 // Config describes one tree.
 type Config struct {

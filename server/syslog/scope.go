@@ -1,8 +1,6 @@
 package syslog
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,7 +9,6 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
-	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
 )
 
@@ -64,6 +61,8 @@ type file struct {
 	// rank is its place in scope.files, which orders lines that have the same time.
 	rank int
 }
+
+func (f *file) label() string { return qualified(f.source.rootName, f.Path) }
 
 // scope is the files that one attempt at a query covers.
 type scope struct {
@@ -131,7 +130,7 @@ func (roots Roots) open(ctx context.Context, chosen selection) (*scope, error) {
 
 // answersTo also takes the name of a flat source's file for the source's own.
 func (s *source) answersTo(glob string) bool {
-	return selects(glob, s.Name) || slices.ContainsFunc(s.Files, func(f tree.File) bool { return selects(glob, f.Path) || selects(glob, f.Series()) })
+	return selects(glob, s.Name) || slices.ContainsFunc(s.Files, func(f *tree.File) bool { return selects(glob, f.Path) || selects(glob, f.Series()) })
 }
 
 func (s *scope) add(found *source) {
@@ -151,46 +150,14 @@ func (s *scope) add(found *source) {
 	found.number = len(s.sources)
 	s.sources = append(s.sources, found)
 	var skipped *tree.File
-	for i := range found.Files {
-		f := &found.Files[i]
+	for i, f := range found.Files {
 		if f != skipped && i+1 < len(found.Files) {
-			skipped = redundant(found.tree, &found.Files[i+1], f)
+			skipped = redundant(found.tree, found.Files[i+1], f)
 		}
 		if f != skipped {
 			s.files = append(s.files, file{File: f, source: found, rank: len(s.files)})
 		}
 	}
-}
-
-// redundant returns whichever of a file and its archive is a copy, finished or not, of the
-// other, or nil. A name alone does not prove it: late lines can start a day's file afresh.
-func redundant(opened *tree.Tree, plain, packed *tree.File) *tree.File {
-	if !packed.IsCompressedNameOf(plain) || plain.Size == 0 {
-		return nil
-	}
-	read := func(f *tree.File, from, to int64) (text []byte, ok bool) {
-		handle, err := opened.Open(f)
-		if err != nil {
-			return nil, false // The scan meets the same error, and reports it.
-		}
-		var reader block.Reader
-		reader.Open(handle, f.Size)
-		defer reader.Close()
-		return reader.Range(from, to), true
-	}
-	head := min(plain.Size, 4<<10)
-	plainHead, plainOK := read(plain, 0, head)
-	packedHead, packedOK := read(packed, 0, head)
-	if !plainOK || !packedOK || !bytes.HasPrefix(plainHead, packedHead) {
-		return nil
-	}
-	// An archive that is being written is the newer of the two. An older one may be being unpacked.
-	if packed.Modified <= plain.Modified || head == plain.Size {
-		if beyond, _ := read(packed, plain.Size, plain.Size+1); len(beyond) > 0 {
-			return plain
-		}
-	}
-	return packed
 }
 
 func (s *scope) close() {
@@ -217,17 +184,4 @@ func (s *scope) describe() string {
 		return answer.Quote(s.sources[0].Name, 100)
 	}
 	return fmt.Sprintf("%d sources", len(s.sources))
-}
-
-// limit returns how many lines an answer may have, given how many were asked for.
-func (roots Roots) limit(asked int) (int, error) {
-	if asked < 0 {
-		return 0, fmt.Errorf("limit is %d; give a positive number, or leave it out", asked)
-	}
-	most := 0
-	for _, root := range roots {
-		own := cmp.Or(root.config.MaxResults, DefaultMaxResults)
-		most = min(cmp.Or(most, own), own)
-	}
-	return min(cmp.Or(asked, most), most), nil
 }

@@ -8,70 +8,7 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
-	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
-
-// Page says how many lines to show, and from where.
-type Page struct {
-	// Limit of zero is the most that the roots allow.
-	Limit  int
-	Cursor string
-}
-
-// position is a cursor. It holds the window, which "1h" would otherwise move between
-// pages, and nothing that rotation changes.
-type position struct {
-	Times *block.Times `json:"w"`
-	// Newest is the time of the last line shown, and Skip how many with that time were.
-	// Where lines are not shown by time, Skip counts them all.
-	Newest int64 `json:"t,omitempty"`
-	Skip   int   `json:"s,omitempty"`
-}
-
-// request is a query for entries, checked.
-type request struct {
-	criteria
-	position
-	limit int
-}
-
-func (roots Roots) request(filter Filter, page Page) (r request, err error) {
-	if r.criteria, err = filter.compile(); err != nil {
-		return r, err
-	}
-	if r.limit, err = roots.limit(page.Limit); err != nil {
-		return r, err
-	}
-	if page.Cursor == "" {
-		times := r.times
-		r.position = position{Times: &times, Newest: math.MaxInt64}
-		return r, nil
-	}
-	if r.position, err = answer.ParseCursor[position](page.Cursor); err != nil || r.Times == nil || !r.Times.Overlaps(always) || !always.Covers(*r.Times) || r.Skip < 0 {
-		return r, answer.ErrBadCursor
-	}
-	if r.Skip > maxSkip {
-		return r, fmt.Errorf("paging stops %d lines deep; narrow the window or name a source instead", maxSkip)
-	}
-	r.times = *r.Times
-	return r, nil
-}
-
-// page drops the candidates that earlier pages showed.
-func (r *request) page(candidates []*candidate) []*candidate {
-	candidates = candidates[min(r.Skip, len(candidates)):]
-	return candidates[:min(r.limit, len(candidates))]
-}
-
-func (r *request) window() (window timearg.Window) {
-	if r.times.First != always.First {
-		window.From = moment(r.times.First)
-	}
-	if r.times.Last != always.Last {
-		window.To = moment(r.times.Last)
-	}
-	return window
-}
 
 // Search returns the newest lines that match, and counts them all.
 func (roots Roots) Search(ctx context.Context, filter Filter, page Page) (*Entries, error) {
@@ -93,7 +30,7 @@ func (roots Roots) Search(ctx context.Context, filter Filter, page Page) (*Entri
 		result.heading = fmt.Sprintf("%d entries from %s, %s%s\n", shown, s.describe(), describeWindow(r.window()), filter.describe())
 		if shown == 0 {
 			result.heading = fmt.Sprintf("No matching entries from %s, %s (%d files).", s.describe(), describeWindow(r.window()), len(s.files))
-			s.checkNames(ctx, r.criteria, &result.Coverage)
+			return result, s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		return result, nil
 	})
@@ -130,7 +67,7 @@ type newest struct {
 	total   int
 }
 
-func (n *newest) skim(_ *file, _ *block.Summary, span *block.Span, matches int) bool {
+func (n *newest) countSpan(_ *file, span *block.Span, matches int) bool {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	if span.First <= n.Newest && n.list.admits(0, priority{-span.Last, math.MinInt64}) {
@@ -140,7 +77,7 @@ func (n *newest) skim(_ *file, _ *block.Summary, span *block.Span, matches int) 
 	return true
 }
 
-func (n *newest) take(_ int, f *file, lines []line) {
+func (n *newest) take(f *fileBlock, lines []line) {
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	n.total += len(lines)
@@ -151,5 +88,5 @@ func (n *newest) take(_ int, f *file, lines []line) {
 			n.offered = append(n.offered, ranked{l, priority{-l.Time, -int64(f.rank), -l.offset}})
 		}
 	}
-	n.list.offer(0, f, n.pattern, bestFirst(n.offered))
+	n.list.offer(0, f.file, n.pattern, bestFirst(n.offered))
 }

@@ -46,7 +46,7 @@ func (roots Roots) Sources(ctx context.Context, q SourcesQuery) (*Sources, error
 	pattern := strings.ToLower(strings.TrimSpace(q.Pattern))
 	return query(ctx, roots, selection{internal: q.IncludeInternal}, func(s *scope) (*Sources, error) {
 		result := &Sources{Sources: []SourceInfo{}, Coverage: s.Coverage}
-		room := answer.MaxText - framing - len(strings.Join(s.Notices, "\n"))
+		room := roomLeft(s.Coverage)
 		for _, info := range s.sourceInfos() {
 			if name := strings.ToLower(info.Source); !strings.Contains(name, pattern) && !matchesName(pattern, name) {
 				continue

@@ -1,12 +1,10 @@
 package syslog
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -62,26 +60,6 @@ type Stats struct {
 	others  int
 }
 
-// comparison is a window and an earlier one to compare it with.
-type comparison struct {
-	// start to end is the window, and baseline to start the earlier one.
-	baseline, start, end int64
-}
-
-// compare widens the criteria to take in a baseline: the given span or, if that is
-// zero, one as long as the window and at least atLeast.
-func (s *scope) compare(ctx context.Context, c *criteria, span, atLeast time.Duration) comparison {
-	asked := c.times.First
-	*c = s.withinScanLimit(ctx, *c)
-	start := c.times.First
-	w := comparison{baseline: start, start: start, end: max(min(c.times.Last, s.listed.UnixNano()), start+1)}
-	if start == asked { // Past the scan limit, nothing earlier is read.
-		w.baseline -= min(int64(cmp.Or(span, max(time.Duration(w.end-start), atLeast))), start-always.First)
-		c.times.First = w.baseline
-	}
-	return w
-}
-
 // Stats counts the matching lines of each source, and lists the top busiest.
 func (roots Roots) Stats(ctx context.Context, filter Filter, top int) (*Stats, error) {
 	asked, err := filter.compile()
@@ -95,8 +73,7 @@ func (roots Roots) Stats(ctx context.Context, filter Filter, top int) (*Stats, e
 		result := t.result(s, top)
 		result.heading = fmt.Sprintf("%d lines and %d errors from %s, %s", result.Total, result.Errors, s.describe(), describeWindow(filter.Window))
 		if result.Total == 0 {
-			s.checkNames(ctx, asked, &result.Coverage)
-			return result, nil
+			return result, s.checkNames(ctx, asked, &result.Coverage)
 		}
 		result.heading += filter.describe()
 		return result, nil
@@ -161,7 +138,7 @@ func (s *sourceTally) add(bucket int, severity logline.Severity, count int) {
 	s.bySeverity[severity] += count
 }
 
-func (t *tally) skim(f *file, _ *block.Summary, span *block.Span, _ int) bool {
+func (t *tally) countSpan(f *file, span *block.Span, _ int) bool {
 	source, bucket := &t.sources[f.source.number], t.bucket(span.First)
 	if bucket != t.bucket(span.Last) {
 		return false
@@ -176,7 +153,7 @@ func (t *tally) skim(f *file, _ *block.Summary, span *block.Span, _ int) bool {
 	return true
 }
 
-func (t *tally) take(_ int, f *file, lines []line) {
+func (t *tally) take(f *fileBlock, lines []line) {
 	source := &t.sources[f.source.number]
 	source.mu.Lock()
 	defer source.mu.Unlock()
@@ -233,7 +210,7 @@ func (r *Stats) rank(top int) {
 
 	all := r.Sources
 	slices.SortStableFunc(all, func(a, b SourceStats) int { return b.Lines - a.Lines })
-	shown := answer.Fit(min(max(top, 1), len(all), 1000), answer.MaxText-framing-len(strings.Join(r.Notices, "\n")), func(n int) int {
+	shown := answer.Fit(min(max(top, 1), len(all), 1000), roomLeft(r.Coverage), func(n int) int {
 		r.Sources = all[:n]
 		return len(r.Text())
 	})

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
-	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 )
 
 // Tail returns the matching lines that were written last, whatever their stamps say.
@@ -40,8 +39,7 @@ func (roots Roots) Tail(ctx context.Context, filter Filter, page Page) (*Entries
 		}
 		if result.Total == 0 {
 			result.heading = fmt.Sprintf("No matching entries for %s%s (%d files).", s.describe(), severity, len(s.files))
-			s.checkNames(ctx, r.criteria, &result.Coverage)
-			return result, nil
+			return result, s.checkNames(ctx, r.criteria, &result.Coverage)
 		}
 		result.heading = fmt.Sprintf("Last %d entries for %s%s", result.Total, s.describe(), severity)
 		return result, nil
@@ -114,9 +112,7 @@ type endings struct {
 	byRank []*series
 }
 
-func (*endings) skim(*file, *block.Summary, *block.Span, int) bool { return false }
-
-func (e *endings) take(_ int, f *file, lines []line) {
+func (e *endings) take(f *fileBlock, lines []line) {
 	list := e.byRank[f.rank].list
 	var offered []ranked
 	for i := len(lines) - 1; i >= 0 && len(offered) < list.size; i-- {
@@ -125,5 +121,5 @@ func (e *endings) take(_ int, f *file, lines []line) {
 			offered = append(offered, ranked{&lines[i], priority{-int64(f.rank), -lines[i].offset}})
 		}
 	}
-	list.offer(0, f, e.pattern, offered)
+	list.offer(0, f.file, e.pattern, offered)
 }

@@ -2,7 +2,6 @@ package syslog
 
 import (
 	"context"
-	"runtime"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
@@ -21,7 +20,7 @@ func (r *Root) keepWarm(ctx context.Context) {
 		r.cache.waitUntilIdle(ctx)
 		r.warm(ctx)
 		// A tree too large for the cache is never done, and must not keep a core busy.
-		if stats := r.cache.Stats(); stats.Bytes > stats.Budget*3/4 {
+		if r.cache.blocks.IsNearlyFull() {
 			pause = warmEvery
 		}
 		select {
@@ -43,22 +42,6 @@ func (r *Root) warm(ctx context.Context) {
 		present[f.Path] = true
 	}
 	r.cache.blocks.Forget(func(key block.Key) bool { return key.Root == r.id && !present[key.Path] })
-	pass := scan{scope: s, criteria: criteria{times: block.Never}, background: true, workers: max(1, runtime.GOMAXPROCS(0)/2)}
+	pass := scan{scope: s, criteria: criteria{times: block.Never}, background: true}
 	pass.run(ctx, s.files)
-}
-
-func (c *Cache) waitUntilIdle(ctx context.Context) {
-	for ctx.Err() == nil && (c.running.Load() > 0 || time.Since(time.Unix(0, c.lastActive.Load())).Abs() < idleBeforeWarming) {
-		time.Sleep(idleBeforeWarming / 4)
-	}
-}
-
-// busy holds the background work back until done is called.
-func (c *Cache) busy() (done func()) {
-	c.running.Add(1)
-	return func() {
-		c.lastActive.Store(time.Now().UnixNano())
-		c.finished.Add(1)
-		c.running.Add(-1)
-	}
 }

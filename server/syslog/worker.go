@@ -16,7 +16,8 @@ type worker struct {
 	*scan
 	*buffers
 	lineFilter
-	number        int
+	// at is the block being read.
+	at            fileBlock
 	read, skipped int64
 }
 
@@ -32,8 +33,8 @@ type buffers struct {
 
 var bufferPool = sync.Pool{New: func() any { return new(buffers) }}
 
-func newWorker(s *scan, number int) *worker {
-	return &worker{scan: s, number: number, buffers: bufferPool.Get().(*buffers), lineFilter: newLineFilter(&s.criteria)}
+func newWorker(s *scan) *worker {
+	return &worker{scan: s, buffers: bufferPool.Get().(*buffers), lineFilter: newLineFilter(&s.criteria)}
 }
 
 func (w *worker) release() {
@@ -95,6 +96,10 @@ func (w *worker) open(r *reading) bool {
 var errNotCompressed = errors.New("it is not in the format that its name says")
 
 func (w *worker) prepareIndex(r *reading) {
+	if w.postpones(r) {
+		r.note(func(f *findings) { f.postponed = true })
+		return
+	}
 	if r.index == nil && w.open(r) {
 		earlier := w.cache().blocks.Index(r.key())
 		r.index = block.NewIndex(&w.reader, r.Version, r.origin, earlier, earlier != nil && w.mayCompare(earlier.Version.Size))
@@ -137,9 +142,8 @@ func (w *worker) finish(r *reading) {
 		index := r.index.With(r.fresh)
 		index.Damage = r.err
 		w.cache().blocks.Store(r.key(), index)
-		w.cache().paceCollector()
 	}
-	if r.history != nil && r.err == nil && !r.unfinished && r.index.IsSettled(w.listed) {
+	if r.history != nil && r.err == nil && !r.unfinished && !r.postponed && r.index.IsSettled(w.listed) {
 		r.history.learn(r.File, r.times)
 	}
 	r.index, r.fresh = nil, nil // The cache alone decides what stays in memory.
@@ -159,7 +163,7 @@ func (w *worker) plainBlock(r *reading, n int) {
 		r.changed.Store(true)
 		w.summarisedBlock(r, n, r.fresh[n], text.Data)
 	} else if ok {
-		w.unknownBlock(r, text)
+		w.unknownBlock(r, n, text)
 	}
 }
 
@@ -181,12 +185,12 @@ func (w *worker) unknownStream(ctx context.Context, r *reading) {
 			summaries = append(summaries, w.summariser.Summarise(text, r.origin, n < w.cache().blocks.GramBlocks()))
 			w.summarisedBlock(r, n, summaries[n], text.Data)
 		default:
-			w.unknownBlock(r, text)
+			w.unknownBlock(r, n, text)
 		}
 	}
 }
 
-func (w *worker) unknownBlock(r *reading, text block.Text) {
+func (w *worker) unknownBlock(r *reading, n int, text block.Text) {
 	if w.background {
 		return
 	}
@@ -200,87 +204,6 @@ func (w *worker) unknownBlock(r *reading, text block.Text) {
 	if text.Clipped {
 		r.note(func(f *findings) { f.clipped = true })
 	}
-	w.search(r, text.Data, text.Offset, nil)
-}
-
-// summarisedBlock reads only the spans that the summary cannot answer for. Data is
-// the block's text if that is at hand.
-func (w *worker) summarisedBlock(r *reading, n int, summary *block.Summary, data []byte) {
-	if summary.Text.Clipped || r.history != nil {
-		r.note(func(f *findings) { f.clipped, f.times = f.clipped || summary.Text.Clipped, f.times.With(summary.Times) })
-	}
-	wanted := w.wantedSpans(r, summary)
-	if len(wanted) == 0 {
-		w.skipped++
-		return
-	}
-	w.read++
-	if data == nil && (r.index.Compressed || summary.Text.Joined) {
-		if data = w.wholeBlock(r, n, summary); len(data) < int(wanted[len(wanted)-1].End) {
-			return
-		}
-	}
-	for _, span := range wanted {
-		offset := summary.Text.Offset + int64(span.Start)
-		if data != nil {
-			w.search(r, data[span.Start:span.End], offset, summary)
-		} else if w.open(r) {
-			w.search(r, w.reader.Range(offset, summary.Text.Offset+int64(span.End)), offset, summary)
-		}
-	}
-}
-
-func (w *worker) wholeBlock(r *reading, n int, summary *block.Summary) []byte {
-	if data := w.cache().blocks.Text(summary, &w.scratch); data != nil {
-		return data
-	}
-	if !w.open(r) {
-		return nil
-	}
-	text, _ := w.reader.Block(n)
-	if _, err := w.reader.Err(); err == nil && r.index.Compressed && w.textsKept.Add(1) <= textsPerScan {
-		w.cache().blocks.KeepText(summary, text.Data, &w.scratch)
-	}
-	return text.Data
-}
-
-// wantedSpans returns the stretches of a block to read, and accounts for the rest.
-func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
-	if w.background || !summary.Overlaps(w.times) && !summary.Unparsed || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
-		return nil
-	}
-	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)
-	somePrograms, allPrograms := someAndAll(summary.Programs, w.acceptsProgram)
-	countable := allHosts && allPrograms && w.pattern == nil && w.exclude == nil
-	wanted, unparsed := w.wanted[:0], 0
-	for i := range summary.Spans {
-		span := &summary.Spans[i]
-		matches := 0
-		if someHosts && somePrograms && span.Overlaps(w.times) {
-			matches = span.Count(w.severity)
-		}
-		searchUnparsed := span.Unparsed > 0 && r.recent && w.pattern != nil
-		switch last := len(wanted) - 1; {
-		case !searchUnparsed && (matches == 0 || countable && w.times.Covers(span.Times) && w.sink.skim(r.file, summary, span, matches)):
-			unparsed += int(span.Unparsed)
-		case last >= 0 && wanted[last].End == span.Start:
-			wanted[last].End = span.End
-		default:
-			wanted = append(wanted, *span)
-		}
-	}
-	if unparsed > 0 && r.recent {
-		r.note(func(f *findings) { f.unparsed += unparsed })
-	}
-	w.wanted = wanted
-	return wanted
-}
-
-func someAndAll(names []string, accepts func(string) bool) (some, all bool) {
-	all = true
-	for _, name := range names {
-		accepted := accepts(name)
-		some, all = some || accepted, all && accepted
-	}
-	return some, all
+	w.at = fileBlock{file: r.file, number: n, offset: text.Offset}
+	w.search(r, text.Data, text.Offset)
 }

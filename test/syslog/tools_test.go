@@ -52,8 +52,8 @@ func TestWrongArgumentsAreErrors(t *testing.T) {
 		assert.Contains(t, f.Fail(t, "syslog_search_tool", given), want)
 	}
 	assert.Empty(t, f.ask("search", args{"host": "NODE1", "pattern": "absent"}).Notices)
-	assert.Contains(t, f.ask("search", args{"host": "node2"}).text, `[!] These logs have no host named "node2"; nearest: node1`)
-	assert.Contains(t, f.ask("search", args{"program": "App"}).text, "nearest: app")
+	assert.Contains(t, f.Fail(t, "syslog_search_tool", args{"host": "node2"}), `no host named "node2"; nearest: node1`)
+	assert.Contains(t, f.Fail(t, "syslog_search_tool", args{"program": "App"}), "nearest: app")
 }
 
 func TestPagingShowsEveryLineOnce(t *testing.T) {

@@ -42,6 +42,13 @@ func (c *Cache) Usage() (bytes int64, files int) {
 	return c.indexBytes + c.textBytes, len(c.indexes)
 }
 
+// IsNearlyFull reports whether new summaries will soon push out others.
+func (c *Cache) IsNearlyFull() bool {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	return c.indexBytes > c.indexBudget*7/8
+}
+
 // GramBlocks is the most blocks of one file whose grams there could be room for.
 func (c *Cache) GramBlocks() int { return int(c.indexBudget * 2 / 3 / (8 << 10)) }
 

@@ -33,6 +33,12 @@ type Index struct {
 // IsOutline reports whether the summaries were dropped for lack of memory.
 func (x *Index) IsOutline() bool { return x.Whole && x.Blocks == nil }
 
+// RulesOut reports whether the file has nothing for a window. Undated says whether
+// lines whose time is not known could belong to it.
+func (x *Index) RulesOut(window Times, undated bool) bool {
+	return x.Whole && x.Damage == nil && !x.Overlaps(window) && (!undated || !x.Unparsed && !x.Clipped)
+}
+
 // Block returns the summary of block n, or nil.
 func (x *Index) Block(n int) *Summary {
 	if n < len(x.Blocks) {

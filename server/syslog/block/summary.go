@@ -3,8 +3,8 @@ package block
 import (
 	"bytes"
 	"hash/crc32"
-	"math"
 	"slices"
+	"sync/atomic"
 	"time"
 	"unsafe"
 
@@ -16,30 +16,13 @@ import (
 const (
 	// spanSize is about the least text that is read for a few lines.
 	spanSize = 16 << 10
+	// extraSpans lets a quiet source have a span for each hour of a day.
+	extraSpans = 25
 	// sealSize is how much of a block's end is compared after its file has changed.
 	sealSize = 4 << 10
 
 	hour = int64(time.Hour)
 )
-
-// Times is a range of nanoseconds with inclusive ends.
-type Times struct{ First, Last int64 }
-
-// Never is the range of no lines.
-var Never = Times{First: math.MaxInt64, Last: math.MinInt64}
-
-// With returns the range that covers both.
-func (t Times) With(other Times) Times {
-	return Times{min(t.First, other.First), max(t.Last, other.Last)}
-}
-
-// Overlaps reports whether the ranges share a moment.
-func (t Times) Overlaps(other Times) bool {
-	return max(t.First, other.First) <= min(t.Last, other.Last)
-}
-
-// Covers reports whether all of other is within t.
-func (t Times) Covers(other Times) bool { return t.First <= other.First && other.Last <= t.Last }
 
 // Span describes a run of lines within a block.
 type Span struct {
@@ -62,8 +45,11 @@ func (s *Span) Count(least logline.Severity) int {
 
 // Summary says enough about a block to skip or count most of it. It never changes.
 type Summary struct {
-	// Times and Unparsed are those of all the spans together.
+	// ID is unique among the summaries of a process.
+	ID uint64
+	// Times, Lines and Unparsed are those of all the spans together.
 	Times
+	Lines           int
 	Unparsed        bool
 	Spans           []Span
 	Hosts, Programs []string
@@ -91,6 +77,8 @@ func Redacted(message []byte) (clean []byte, changed bool) {
 	return message, false
 }
 
+var summaries atomic.Uint64
+
 // Summariser makes summaries. It is not safe for concurrent use.
 type Summariser struct {
 	parser logline.Parser
@@ -102,7 +90,7 @@ type Summariser struct {
 func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool) *Summary {
 	data := text.Data
 	text.Data = nil
-	summary := &Summary{Times: Never, Text: text, HasJSON: logline.HasJSON(data), sum: crc32.ChecksumIEEE(data), seal: sealOf(data)}
+	summary := &Summary{ID: summaries.Add(1), Times: Never, Text: text, HasJSON: logline.HasJSON(data), sum: crc32.ChecksumIEEE(data), seal: sealOf(data)}
 	summary.hasHole = bytes.IndexByte(data, 0) >= 0
 	s.parser.Reset(origin)
 	s.spans = s.spans[:0]
@@ -116,13 +104,14 @@ func (s *Summariser) Summarise(text Text, origin logline.Origin, withGrams bool)
 		parsed := s.parser.Parse(line, &record)
 		// Histograms have buckets of whole hours, and can count a span that lies within one.
 		// Sparse or disordered lines must not get a span each, though.
-		newHour := parsed && span.Times != Never && record.Time/hour != span.Last/hour && len(s.spans) < 2*start/spanSize+2
+		newHour := parsed && span.Times != Never && record.Time/hour != span.Last/hour && len(s.spans) < 2*start/spanSize+extraSpans
 		if newHour || start-int(span.Start) >= spanSize {
 			s.spans, span = append(s.spans, span), Span{Times: Never, Start: uint32(start)}
 		}
 		if span.End = uint32(next); parsed {
 			span.Times = span.With(Times{record.Time, record.Time})
 			span.Lines[record.Severity]++
+			summary.Lines++
 			hosts.add(record.Host)
 			programs.add(record.Program)
 		} else if len(line) > 0 {

@@ -6,8 +6,6 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-	"path"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -28,10 +26,10 @@ const (
 type Source struct {
 	Name string
 	// Files are in order of series, and oldest first within one.
-	Files    []File
+	Files    []*File
 	Problems []Problem
 
-	tops    []entry
+	tops    []*File
 	visited []Inode
 }
 
@@ -41,31 +39,6 @@ type Problem struct {
 	Err  error
 	// Outside marks a link that does not lead to a place in the tree.
 	Outside bool
-}
-
-type entry struct {
-	path, target string
-	name         name
-	Version
-	// kind is the type bits of the mode.
-	kind   uint32
-	linked bool
-	err    error
-	// watch, unless zero, vouches for the rest.
-	watch int
-}
-
-func (e *entry) base() string { return e.path[strings.LastIndexByte(e.path, '/')+1:] }
-
-func (e *entry) set(stat *unix.Stat_t) {
-	e.Version, e.kind = versionOf(stat), uint32(stat.Mode)&unix.S_IFMT //nolint:unconvert // Mode is narrower on macOS.
-}
-
-func (e *entry) stat(directory int) error {
-	var stat unix.Stat_t
-	err := unix.Fstatat(directory, e.base(), &stat, unix.AT_SYMLINK_NOFOLLOW)
-	e.set(&stat)
-	return err
 }
 
 // List returns the sources that wanted accepts, in order of name. The name of a
@@ -80,7 +53,7 @@ func (t *Tree) List(ctx context.Context, wanted func(source string) bool) ([]*So
 	var sources []*Source
 	byName := map[string]*Source{}
 	for _, top := range tops {
-		name := top.path
+		name := top.Path
 		if top.kind == unix.S_IFREG {
 			name = flatSource(name)
 		} else if top.err == nil && top.kind != unix.S_IFDIR || !wanted(name) {
@@ -108,33 +81,32 @@ func (t *Tree) List(ctx context.Context, wanted func(source string) bool) ([]*So
 	return sources, nil
 }
 
-func compareFiles(a, b File) int {
+func compareFiles(a, b *File) int {
 	if a.name.series != b.name.series {
 		return strings.Compare(a.name.series, b.name.series)
 	}
 	return cmp.Or(compareAge(a.name, b.name), strings.Compare(b.Path, a.Path))
 }
 
-func (t *Tree) walk(ctx context.Context, source *Source, entries []entry, depth int) {
+func (t *Tree) walk(ctx context.Context, source *Source, entries []*File, depth int) {
 	source.Files = slices.Grow(source.Files, len(entries))
-	for i := range entries {
-		e := &entries[i]
+	for _, e := range entries {
 		switch {
 		case e.err != nil:
-			source.Problems = append(source.Problems, Problem{e.path, e.err, e.linked && !errors.Is(e.err, fs.ErrPermission)})
+			source.Problems = append(source.Problems, Problem{e.Path, e.err, e.linked && !errors.Is(e.err, fs.ErrPermission)})
 		case e.kind == unix.S_IFREG:
-			source.Files = append(source.Files, File{Path: e.path, Source: source.Name, Version: e.Version, name: e.name, linked: e.linked, target: e.target})
+			source.Files = append(source.Files, e)
 		case e.kind != unix.S_IFDIR || e.linked && slices.Contains(source.visited, e.Inode):
 		case depth == maxDepth || ctx.Err() != nil:
-			source.Problems = append(source.Problems, Problem{Path: e.path, Err: cmp.Or(ctx.Err(), errors.New("it is nested too deeply"))})
+			source.Problems = append(source.Problems, Problem{Path: e.Path, Err: cmp.Or(ctx.Err(), errors.New("it is nested too deeply"))})
 		default:
 			source.visited = append(source.visited, e.Inode)
-			children, err := t.readDir(cmp.Or(e.target, e.path), nil)
+			children, err := t.readDir(cmp.Or(e.target, e.Path), nil)
 			if err != nil && !errors.Is(err, fs.ErrNotExist) {
-				source.Problems = append(source.Problems, Problem{Path: e.path, Err: err})
+				source.Problems = append(source.Problems, Problem{Path: e.Path, Err: err})
 			}
-			for i := range children {
-				children[i].linked = children[i].linked || e.linked && children[i].err == nil
+			if e.linked {
+				markLinked(children)
 			}
 			t.walk(ctx, source, children, depth+1)
 		}
@@ -143,16 +115,16 @@ func (t *Tree) walk(ctx context.Context, source *Source, entries []entry, depth 
 
 // readDir reads a directory as it was at one moment: a rotation in the middle could
 // hide a file, or show it under two names.
-func (t *Tree) readDir(directory string, wanted func(name string) bool) (entries []entry, err error) {
+func (t *Tree) readDir(directory string, wanted func(name string) bool) (entries []*File, err error) {
 	for range listAttempts {
 		if entries, err = t.readDirOnce(directory, wanted); !errors.Is(err, ErrChanged) {
 			return entries, err
 		}
 	}
-	return append(entries, entry{path: directory, err: err}), nil
+	return append(entries, &File{Path: directory, err: err}), nil
 }
 
-func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]entry, error) {
+func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]*File, error) {
 	file, before, err := t.open(directory, unix.O_DIRECTORY)
 	if err != nil {
 		return nil, err
@@ -166,13 +138,13 @@ func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]e
 			return nil, err
 		}
 	}
-	for i := range entries {
-		if e := &entries[i]; e.watch == 0 {
-			*e = entry{path: e.path, name: e.name}
+	for i, e := range entries {
+		if e.watch == 0 {
+			e = &File{Path: e.Path, name: e.name}
 			if e.err = e.stat(descriptor); e.kind == unix.S_IFLNK {
 				t.follow(e)
 			}
-			vanished = vanished || !e.linked && errors.Is(e.err, fs.ErrNotExist)
+			entries[i], vanished = e, vanished || !e.linked && errors.Is(e.err, fs.ErrNotExist)
 		}
 	}
 	var after unix.Stat_t
@@ -181,54 +153,19 @@ func (t *Tree) readDirOnce(directory string, wanted func(name string) bool) ([]e
 	} else if keeps && !known {
 		t.memory.keep(directory, descriptor, version, entries)
 	}
-	return slices.DeleteFunc(entries, func(e entry) bool { return e.err != nil && errors.Is(e.err, fs.ErrNotExist) }), err
+	return slices.DeleteFunc(entries, func(e *File) bool { return e.err != nil && errors.Is(e.err, fs.ErrNotExist) }), err
 }
 
-func readNames(file *os.File, directory string, wanted func(name string) bool) ([]entry, error) {
+func readNames(file *os.File, directory string, wanted func(name string) bool) ([]*File, error) {
 	names, err := file.Readdirnames(-1)
 	names = slices.DeleteFunc(names, func(name string) bool { return isIgnored(name) || wanted != nil && !wanted(name) })
 	slices.Sort(names)
-	prefix, entries := strings.TrimPrefix(directory+"/", "./"), make([]entry, len(names))
+	prefix, entries := strings.TrimPrefix(directory+"/", "./"), make([]*File, len(names))
 	for i, name := range names {
-		entries[i].path = prefix + name
-		entries[i].name = parseName(entries[i].path)
+		entries[i] = &File{Path: prefix + name}
+		entries[i].name = parseName(entries[i].Path)
 	}
 	return entries, err
-}
-
-// follow replaces a link by its target. An os.Root refuses every absolute link, so one
-// that leads back into the tree, as in /var/log/containers, is made relative first.
-func (t *Tree) follow(link *entry) {
-	link.linked = true
-	if absolute, _ := t.root.Readlink(link.path); path.IsAbs(absolute) {
-		top, _ := filepath.Abs(t.root.Name())
-		link.target, _ = filepath.Rel(top, absolute)
-	}
-	target, stat, err := t.open(cmp.Or(link.target, link.path), 0)
-	link.set(&stat)
-	if link.err = err; err == nil {
-		target.Close()
-	}
-}
-
-// DropLinkedCopies removes the files that a link makes appear a second time.
-func DropLinkedCopies(sources []*Source) {
-	if !slices.ContainsFunc(sources, func(s *Source) bool { return slices.ContainsFunc(s.Files, func(f File) bool { return f.linked }) }) {
-		return
-	}
-	seen := map[Inode]bool{}
-	for _, source := range sources {
-		for _, file := range source.Files {
-			seen[file.Inode] = seen[file.Inode] || !file.linked
-		}
-	}
-	for _, source := range sources {
-		source.Files = slices.DeleteFunc(source.Files, func(file File) bool {
-			isCopy := file.linked && seen[file.Inode]
-			seen[file.Inode] = true
-			return isCopy
-		})
-	}
 }
 
 // IsCompressedNameOf reports whether the file is called as compressing plain would call it.

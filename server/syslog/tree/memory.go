@@ -28,7 +28,7 @@ type Memory struct {
 
 type listing struct {
 	Version
-	entries []entry
+	entries []*File
 }
 
 // Refresh makes the tree's next List look at every file, and keep what it sees.
@@ -59,7 +59,7 @@ func (m *Memory) Close() {
 }
 
 // recall returns a directory's wanted entries. Those without a watch may be out of date.
-func (m *Memory) recall(directory string, version Version, wanted func(name string) bool) (entries []entry, ok bool) {
+func (m *Memory) recall(directory string, version Version, wanted func(name string) bool) (entries []*File, ok bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	known, ok := m.listings[directory]
@@ -67,10 +67,10 @@ func (m *Memory) recall(directory string, version Version, wanted func(name stri
 		return nil, false
 	}
 	m.watcher.drain(m.unchanged)
-	entries = make([]entry, 0, len(known.entries))
+	entries = make([]*File, 0, len(known.entries))
 	for _, e := range known.entries {
-		if !m.unchanged[e.watch] {
-			e.watch = 0
+		if e.watch != 0 && !m.unchanged[e.watch] {
+			e = &File{Path: e.Path, name: e.name}
 		}
 		if wanted == nil || wanted(e.base()) {
 			entries = append(entries, e)
@@ -80,14 +80,15 @@ func (m *Memory) recall(directory string, version Version, wanted func(name stri
 }
 
 // keep takes a directory's entries, and watches its resting files.
-func (m *Memory) keep(directory string, descriptor int, version Version, entries []entry) {
+func (m *Memory) keep(directory string, descriptor int, version Version, entries []*File) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.entries+len(entries) > maxRemembered {
 		return
 	}
-	kept := make([]entry, len(entries))
-	for i, e := range entries {
+	kept := make([]*File, len(entries))
+	for i, listed := range entries {
+		e := new(*listed)
 		if e.kind == unix.S_IFREG && !e.linked && time.Since(time.Unix(0, e.Modified)) > restingAfter && m.watches < watchShare() {
 			// It may have changed before the watch began.
 			if id, err := m.watcher.add(descriptor, e.base()); err == nil && e.stat(descriptor) == nil && e.kind == unix.S_IFREG {

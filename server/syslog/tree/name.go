@@ -92,13 +92,13 @@ func flatSource(file string) string {
 	return series
 }
 
-// isIgnored knows what lies beside logs and is not text, or not ours to read.
+// isIgnored knows what lies beside logs and is no log, not text, or not ours to read.
 func isIgnored(entry string) bool {
 	if entry[0] == '.' || entry == "lost+found" || strings.HasSuffix(entry, ".journal") || strings.HasSuffix(entry, ".journal~") {
 		return true
 	}
-	for _, binary := range []string{"wtmp", "btmp", "utmp", "lastlog", "faillog", "tallylog"} {
-		if rest, ok := strings.CutPrefix(entry, binary); ok && (rest == "" || rest[0] == '.' || rest[0] == '-') {
+	for _, name := range []string{"README", "wtmp", "btmp", "utmp", "lastlog", "faillog", "tallylog"} {
+		if rest, ok := strings.CutPrefix(entry, name); ok && (rest == "" || rest[0] == '.' || rest[0] == '-') {
 			return true
 		}
 	}

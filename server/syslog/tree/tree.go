@@ -71,23 +71,41 @@ func versionOf(stat *unix.Stat_t) Version {
 	return Version{Inode{uint64(stat.Dev), stat.Ino}, stat.Size, stat.Mtim.Nano(), stat.Ctim.Nano()} //nolint:unconvert // Dev is narrower on macOS.
 }
 
-// File is a log file as it was when listed.
+// File is an entry of a directory as it was when listed. Listings share it, so it never changes.
 type File struct {
 	// Path is relative to the tree.
-	Path, Source string
+	Path string
 	Version
-	name   name
+	name name
+	// kind is the type bits of the mode.
+	kind   uint32
 	linked bool
 	// target is where an absolute link leads, relative to the tree.
 	target string
+	err    error
+	// watch, unless zero, will report the first change.
+	watch int
+}
+
+func (f *File) base() string { return f.Path[strings.LastIndexByte(f.Path, '/')+1:] }
+
+func (f *File) set(stat *unix.Stat_t) {
+	f.Version, f.kind = versionOf(stat), uint32(stat.Mode)&unix.S_IFMT //nolint:unconvert // Mode is narrower on macOS.
+}
+
+func (f *File) stat(directory int) error {
+	var stat unix.Stat_t
+	err := unix.Fstatat(directory, f.base(), &stat, unix.AT_SYMLINK_NOFOLLOW)
+	f.set(&stat)
+	return err
 }
 
 // Series is the same for a file and its rotations.
 func (f *File) Series() string { return f.name.series }
 
 // Origin says what the parser needs to know of the file.
-func (f *File) Origin(zone *time.Location) logline.Origin {
-	origin := logline.Origin{Source: f.Source, Directory: f.Source, Zone: zone}
+func (f *File) Origin(source string, zone *time.Location) logline.Origin {
+	origin := logline.Origin{Source: source, Directory: source, Zone: zone}
 	if slash := strings.LastIndexByte(f.Path, '/'); slash >= 0 {
 		origin.Directory = path.Base(f.Path[:slash])
 	}

@@ -1,0 +1,32 @@
+package cmd
+
+import (
+	"context"
+	"os"
+	"runtime/debug"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/syslog"
+)
+
+// paceCollector keeps the syslog cache from costing twice its size. Go lets garbage grow
+// in proportion to the live heap, but the cache makes none, and has little to trace.
+func paceCollector(ctx context.Context, cache *syslog.Cache) {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const otherHeap, step = 32 << 20, 10
+	ticks := time.Tick(time.Second)
+	for current := int64(100); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+		}
+		percent := 100 * otherHeap / (otherHeap + cache.Stats().Bytes)
+		if percent = max(step, (percent+step/2)/step*step); percent != current {
+			current = percent
+			debug.SetGCPercent(int(percent))
+		}
+	}
+}

@@ -1,0 +1,89 @@
+package syslog
+
+import "github.com/triage-mcp/triage-mcp/server/syslog/block"
+
+// summarisedBlock reads only the spans that the summary cannot answer for. Data is
+// the block's text if that is at hand.
+func (w *worker) summarisedBlock(r *reading, n int, summary *block.Summary, data []byte) {
+	if summary.Text.Clipped || r.history != nil {
+		r.note(func(f *findings) { f.clipped, f.times = f.clipped || summary.Text.Clipped, f.times.With(summary.Times) })
+	}
+	w.at = fileBlock{file: r.file, number: n, offset: summary.Text.Offset, summary: summary}
+	wanted := w.wantedSpans(r, summary)
+	if len(wanted) == 0 {
+		w.skipped++
+		return
+	}
+	w.read++
+	if data == nil && (r.index.Compressed || summary.Text.Joined) {
+		if data = w.wholeBlock(r, n, summary); len(data) < int(wanted[len(wanted)-1].End) {
+			return
+		}
+	}
+	for _, span := range wanted {
+		offset := summary.Text.Offset + int64(span.Start)
+		if data != nil {
+			w.search(r, data[span.Start:span.End], offset)
+		} else if w.open(r) {
+			w.search(r, w.reader.Range(offset, summary.Text.Offset+int64(span.End)), offset)
+		}
+	}
+}
+
+func (w *worker) wholeBlock(r *reading, n int, summary *block.Summary) []byte {
+	if data := w.cache().blocks.Text(summary, &w.scratch); data != nil {
+		return data
+	}
+	if !w.open(r) {
+		return nil
+	}
+	text, _ := w.reader.Block(n)
+	if _, err := w.reader.Err(); err == nil && r.index.Compressed && w.textsKept.Add(1) <= textsPerScan {
+		w.cache().blocks.KeepText(summary, text.Data, &w.scratch)
+	}
+	return text.Data
+}
+
+// wantedSpans returns the stretches of a block to read, and accounts for the rest.
+func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
+	if w.background || !summary.Overlaps(w.times) && !summary.Unparsed || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
+		return nil
+	}
+	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)
+	somePrograms, allPrograms := someAndAll(summary.Programs, w.acceptsProgram)
+	countable := allHosts && allPrograms && w.pattern == nil && w.exclude == nil
+	blocks, _ := w.sink.(blockCounter)
+	spans, _ := w.sink.(spanCounter)
+	counted := countable && blocks != nil && summary.Lines > 0 && w.times.Covers(summary.Times) && blocks.countBlock(&w.at)
+	wanted, unparsed := w.wanted[:0], 0
+	for i := range summary.Spans {
+		span := &summary.Spans[i]
+		matches := 0
+		if !counted && someHosts && somePrograms && span.Overlaps(w.times) {
+			matches = span.Count(w.severity)
+		}
+		searchUnparsed := span.Unparsed > 0 && r.recent && w.pattern != nil
+		switch last := len(wanted) - 1; {
+		case !searchUnparsed && (matches == 0 || countable && spans != nil && w.times.Covers(span.Times) && spans.countSpan(r.file, span, matches)):
+			unparsed += int(span.Unparsed)
+		case last >= 0 && wanted[last].End == span.Start:
+			wanted[last].End = span.End
+		default:
+			wanted = append(wanted, *span)
+		}
+	}
+	if unparsed > 0 && r.recent {
+		r.note(func(f *findings) { f.unparsed += unparsed })
+	}
+	w.wanted = wanted
+	return wanted
+}
+
+func someAndAll(names []string, accepts func(string) bool) (some, all bool) {
+	all = true
+	for _, name := range names {
+		accepted := accepts(name)
+		some, all = some || accepted, all && accepted
+	}
+	return some, all
+}
