@@ -13,8 +13,10 @@ import (
 	"strings"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
+
 
 const maxApplications = 50
 
@@ -38,7 +40,7 @@ var launches = []string{"CWWKE0001I", "WSVR0800I"}
 
 // lifecycleScript prints the application and launch messages of each file. Given a
 // stem and an extension as well, it takes the five newest rolled files instead.
-const lifecycleScript = LocateFunction + `
+const lifecycleScript = survey.LocateFunction + `
 if [ $# = 2 ]; then
 	set -- "$1"_[0-9]*"$2"
 	[ $# -le 5 ] || shift $(($# - 5))
@@ -53,11 +55,11 @@ for file do
 done
 `
 
-func applicationScript(state *State) remote.Script {
-	if state.Directories.Messages == "" {
+func applicationScript(messages string) remote.Script {
+	if messages == "" {
 		return remote.Script{}
 	}
-	return remote.Script{Text: lifecycleScript, Args: []string{state.Directories.Messages}}
+	return remote.Script{Text: lifecycleScript, Args: []string{messages}}
 }
 
 // applicationLog is what a log says of the applications since the last launch in it.
@@ -72,7 +74,7 @@ var (
 	applicationName  = regexp.MustCompile(`(?i)\bapplication(?: started:| stopped:|:)? ([^\s"]+)`)
 )
 
-func (l *applicationLog) read(state *State, out *remote.Output) error {
+func (l *applicationLog) read(state view, out *remote.Output) error {
 	l.last = map[string]Application{}
 	configured := state.configuredApplications()
 	for out.Next() {
@@ -119,16 +121,16 @@ func (l *applicationLog) note(id, text string, configured []string) {
 	}
 }
 
-func (s *State) configuredApplications() (names []string) {
-	for _, e := range s.Config.Root.All("application", "webApplication", "enterpriseApplication", "ejbApplication", "springBootApplication") {
-		location := path.Base(s.show("location", e.Get("location").Value))
-		names = append(names, cmp.Or(s.show("name", e.Get("name").Value), e.Get("id").Value, strings.TrimSuffix(location, path.Ext(location))))
+func (v view) configuredApplications() (names []string) {
+	for _, e := range v.Config.Root.All("application", "webApplication", "enterpriseApplication", "ejbApplication", "springBootApplication") {
+		location := path.Base(v.show("location", e.Get("location").Value))
+		names = append(names, cmp.Or(v.show("name", e.Get("name").Value), e.Get("id").Value, strings.TrimSuffix(location, path.Ext(location))))
 	}
 	return names
 }
 
 // applications completes what the current log said, which failed if readErr is set.
-func (s *Server) applications(ctx context.Context, state *State, current *applicationLog, readErr error, coverage *answer.Coverage) []Application {
+func (s *Server) applications(ctx context.Context, state view, current *applicationLog, readErr error, coverage *answer.Coverage) []Application {
 	messages, last := state.Directories.Messages, map[string]Application{}
 	if readErr == nil && current.found && !current.launched && state.Process != nil {
 		var rolled applicationLog

@@ -9,6 +9,7 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty/config"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
 
@@ -44,8 +45,8 @@ func (s *Server) ConfigStatus(ctx context.Context) (ConfigStatus, error) {
 	return status, err
 }
 
-func (s *Server) configStatus(ctx context.Context) (status ConfigStatus, current *State, err error) {
-	script := func(state *State) remote.Script {
+func (s *Server) configStatus(ctx context.Context) (status ConfigStatus, current view, err error) {
+	script := func(state *survey.State) remote.Script {
 		script := remote.Script{Text: `[ $# = 0 ] || stat -c '%y %n' "$@" || :`}
 		for _, file := range state.Config.Files {
 			if file.Kind == config.Regular {
@@ -54,15 +55,16 @@ func (s *Server) configStatus(ctx context.Context) (status ConfigStatus, current
 		}
 		return script
 	}
-	err = s.Run(ctx, script, func(state *State, out *remote.Output) error {
-		current, status = state, ConfigStatus{Problems: state.configProblems(), Coverage: state.configCoverage()}
-		status.addChanges(state, out.Text())
+	err = s.Run(ctx, script, func(state *survey.State, out *remote.Output) error {
+		current = s.view(state)
+		status = ConfigStatus{Problems: current.configProblems(), Coverage: current.configCoverage()}
+		status.addChanges(current, out.Text())
 		return out.Err()
 	})
 	return status, current, err
 }
 
-func (c *ConfigStatus) addChanges(state *State, stat string) {
+func (c *ConfigStatus) addChanges(state view, stat string) {
 	modified := map[string]time.Time{}
 	for line := range strings.Lines(stat) {
 		if at, name, ok := strings.Cut(strings.TrimSuffix(line, "\n"), " /"); ok {
@@ -80,21 +82,21 @@ func (c *ConfigStatus) addChanges(state *State, stat string) {
 			continue
 		}
 		change := Change{Path: state.Secrets.Text(file.Path), Modified: at.UTC().Truncate(time.Millisecond)}
-		change.SinceStart = state.Process != nil && at.Sub(state.Process.Started) > state.precision
+		change.SinceStart = state.Process != nil && at.Sub(state.Process.Started) > state.Precision
 		change.RestartNeeded = change.SinceStart && file.Role.ReadOnce()
 		c.Files = append(c.Files, change)
 	}
 	slices.SortStableFunc(c.Files, func(a, b Change) int { return b.Modified.Compare(a.Modified) })
 }
 
-func (s *State) configProblems() []ConfigProblem {
+func (v view) configProblems() []ConfigProblem {
 	problems := []ConfigProblem{}
-	for _, file := range s.Config.Files {
-		problem := ConfigProblem{Path: answer.Clip(s.Secrets.Text(file.Path), 300), Detail: s.fileError(file)}
+	for _, file := range v.Config.Files {
+		problem := ConfigProblem{Path: answer.Clip(v.Secrets.Text(file.Path), 300), Detail: v.fileError(file)}
 		switch {
 		case file.Fault != "" && (file.Kind == config.Regular || file.Kind == config.Directory && file.Required):
 			problem.Kind = "malformed"
-		case file.Kind == config.Missing && file.Required && file.Fault == "" && !s.Traditional:
+		case file.Kind == config.Missing && file.Required && file.Fault == "" && !v.Traditional:
 			problem.Kind = "missing"
 		default:
 			continue
@@ -105,7 +107,7 @@ func (s *State) configProblems() []ConfigProblem {
 }
 
 // fileError says why a file is not shown, or not understood. An optional file may be missing.
-func (s *State) fileError(file *config.File) string {
+func (v view) fileError(file *config.File) string {
 	switch file.Kind {
 	case config.Unreadable:
 		return "permission denied, or not a regular file; the login needs read access, usually through the server's group"
@@ -121,26 +123,26 @@ func (s *State) fileError(file *config.File) string {
 		return cmp.Or(file.Fault, "a directory, where a file is expected")
 	case config.Missing:
 		if file.Required && file.Fault == "" {
-			return strings.TrimSuffix("does not exist, but is required by "+s.place(file.NamedBy), " by ")
+			return strings.TrimSuffix("does not exist, but is required by "+v.place(file.NamedBy), " by ")
 		}
 	}
 	return file.Fault
 }
 
 // configCoverage says which parts of the configuration went unread or not understood.
-func (s *State) configCoverage() answer.Coverage {
+func (v view) configCoverage() answer.Coverage {
 	coverage := answer.Whole()
-	if s.Traditional {
+	if v.Traditional {
 		coverage.Missed("this is WebSphere traditional, whose cell configuration is not read")
 		return coverage
 	}
-	for _, file := range s.Config.Files {
-		switch why := s.fileError(file); {
+	for _, file := range v.Config.Files {
+		switch why := v.fileError(file); {
 		case why == "":
 		case file.Kind == config.Missing && file.Fault == "", file.Kind == config.Withheld && file.Role == config.Variable:
-			coverage.Note("%s: %s", s.place(file.Path), why)
+			coverage.Note("%s: %s", v.place(file.Path), why)
 		default:
-			coverage.Missed("%s: %s", s.place(file.Path), why)
+			coverage.Missed("%s: %s", v.place(file.Path), why)
 		}
 	}
 	return coverage

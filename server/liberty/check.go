@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"path"
 	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/liberty/probe"
 )
 
 // Check says what is wrong with the description of a server, apart from its login.
@@ -18,7 +20,7 @@ func (c Config) Check() error {
 		return errors.New("the deployment directory and application cannot hold control characters")
 	}
 	if c.HealthURI != "" {
-		if _, err := requestPath(c.HealthURI); err != nil {
+		if _, err := probe.RequestPath(c.HealthURI); err != nil {
 			return err
 		}
 	}

@@ -7,8 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/redact"
@@ -60,11 +59,11 @@ func Compare(ctx context.Context, servers []Compared, cursor string) (Drift, err
 	if err != nil || skip < 0 {
 		return Drift{}, answer.ErrBadCursor
 	}
-	var group errgroup.Group
+	var group sync.WaitGroup
 	for i := range servers {
-		group.Go(func() error { servers[i].load(ctx); return nil })
+		group.Go(func() { servers[i].load(ctx) })
 	}
-	_ = group.Wait() // Each server keeps its own error.
+	group.Wait()
 
 	drift := Drift{Targets: []string{}, Differences: []Difference{}, SecretsNotCompared: []string{}, Coverage: answer.Whole()}
 	drift.Note("Secrets were not compared: a password can differ without showing here")
@@ -94,10 +93,11 @@ func (c *Compared) load(ctx context.Context) {
 	if c.Err != nil {
 		return
 	}
-	var state *State
-	if state, c.Err = c.Server.State(ctx); c.Err != nil {
+	current, err := c.Server.State(ctx)
+	if c.Err = err; err != nil {
 		return
 	}
+	state := c.Server.view(current)
 	c.coverage, c.settings = state.configCoverage(), map[string]Setting{}
 	for _, setting := range state.settings(true) {
 		if setting.listed {

@@ -6,8 +6,11 @@ import (
 	"fmt"
 	"net/netip"
 	"slices"
+	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty/probe"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
 
@@ -32,30 +35,25 @@ type Reachability struct {
 	Addresses      []Address `json:"addresses"`
 	Reachable      *bool     `json:"reachable"`
 	FullyReachable *bool     `json:"fully_reachable"`
-	// Detail is DNSFailed or NotProbed, or else how the first failing address failed.
+	// Detail is DNSFailed or probe.NotProbed, or else how the first failing address failed.
 	Detail string `json:"detail,omitempty"`
 }
 
 // Address is the result for one of a target's addresses.
 type Address struct {
-	IP          string       `json:"ip"`
-	Reachable   *bool        `json:"reachable"`
-	Detail      string       `json:"detail"`
-	Certificate *Certificate `json:"certificate,omitempty"`
+	IP          string             `json:"ip"`
+	Reachable   *bool              `json:"reachable"`
+	Detail      string             `json:"detail"`
+	Certificate *probe.Certificate `json:"certificate,omitempty"`
 	// TLSDetail says why a TLS endpoint has no Certificate.
 	TLSDetail string `json:"tls_detail,omitempty"`
 }
 
-// The details of targets and addresses.
+// The details of targets and addresses, beyond those of a probe.Outcome.
 const (
-	Connected   = "connected"
-	Refused     = "refused"
-	TimedOut    = "timeout"
-	Unreachable = "unreachable"
 	// Unroutable is an address of a family that the host has no route for. It does not count against its target.
 	Unroutable = "unroutable"
 	DNSFailed  = "dns_failed"
-	NotProbed  = "not_probed"
 )
 
 // Connectivity probes targets, each host:port, from the host. With none, it probes the server's dependencies.
@@ -67,20 +65,18 @@ func (s *Server) Connectivity(ctx context.Context, targets []string) (Connectivi
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	probes := futures[probe, outcome]{work: func(p probe) outcome { return s.forwardedProbe(ctx, p) }}
-	var state *State
+	round := s.prober.NewRound()
+	var state view
 	var wanted []Dependency
-	var resolved map[string]resolution
-	err = s.run(ctx, func(remembered *State) remote.Script {
+	var resolved probe.Resolutions
+	err = s.tracker.Run(ctx, func(remembered *survey.State) remote.Script {
 		// Probes of last time's addresses run while the names are resolved again. Only those that are confirmed count.
-		wanted = chooseTargets(remembered, named)
-		for _, p := range plan(wanted, orZero(s.lastAddresses.Load())) {
-			probes.start(p)
-		}
-		return resolveScript(wanted)
-	}, func(current *State, out *remote.Output) (err error) {
-		state = current
-		resolved, err = readResolutions(out, wanted)
+		wanted = chooseTargets(s.view(remembered), named)
+		round.Start(ctx, plan(wanted, *s.lastAddresses.Load()))
+		return probe.ResolveScript(hostsOf(wanted))
+	}, func(current *survey.State, out *remote.Output) (err error) {
+		state = s.view(current)
+		resolved, err = probe.ReadResolutions(out, hostsOf(wanted))
 		return err
 	})
 	if err == nil && len(named) == 0 {
@@ -90,9 +86,9 @@ func (s *Server) Connectivity(ctx context.Context, targets []string) (Connectivi
 		return c, err
 	}
 	s.lastAddresses.Store(&resolved)
-	outcomes := s.probeAll(ctx, plan(wanted, resolved), &probes)
+	outcomes := round.Finish(ctx, plan(wanted, resolved))
 	for _, d := range wanted {
-		c.add(d, resolutionOf(d, resolved), outcomes, state)
+		c.add(d, resolved.Of(d.Host), outcomes, state.Now)
 	}
 	c.fit()
 	return c, nil
@@ -118,7 +114,7 @@ func (c *Connectivity) parse(targets, allowList []string) (named []Dependency, e
 }
 
 // chooseTargets returns the named ones with what the configuration says of them, or else all that it has.
-func chooseTargets(state *State, named []Dependency) []Dependency {
+func chooseTargets(state view, named []Dependency) []Dependency {
 	configured := state.dependencies().Dependencies
 	if len(named) == 0 {
 		return configured[:min(len(configured), maxDependencies)]
@@ -133,10 +129,10 @@ func chooseTargets(state *State, named []Dependency) []Dependency {
 	return named
 }
 
-func (c *Connectivity) coverDependencies(state *State) error {
+func (c *Connectivity) coverDependencies(state view) error {
 	list := state.dependencies()
 	c.Merge(list.Coverage)
-	switch err := state.checkExists(); {
+	switch err := state.CheckExists(); {
 	case err != nil && len(list.Dependencies) == 0:
 		return fmt.Errorf("%w, or name targets", err)
 	case err != nil:
@@ -149,47 +145,59 @@ func (c *Connectivity) coverDependencies(state *State) error {
 	return nil
 }
 
-func plan(wanted []Dependency, resolved map[string]resolution) (probes []probe) {
+func hostsOf(wanted []Dependency) (hosts []string) {
 	for _, d := range wanted {
-		for _, address := range resolutionOf(d, resolved).probed() {
-			if p := probeOf(d, address); !forbidden(address) && !slices.Contains(probes, p) {
-				probes = append(probes, p)
+		hosts = append(hosts, d.Host)
+	}
+	return hosts
+}
+
+func firstAddresses(r probe.Resolution) []netip.Addr {
+	return r.Addresses[:min(len(r.Addresses), maxAddresses)]
+}
+
+// plan lists the connections to try.
+func plan(wanted []Dependency, resolved probe.Resolutions) (attempts []probe.Attempt) {
+	for _, d := range wanted {
+		for _, address := range firstAddresses(resolved.Of(d.Host)) {
+			if attempt := d.attempt(address); !forbidden(address) && !slices.Contains(attempts, attempt) {
+				attempts = append(attempts, attempt)
 			}
 		}
 	}
-	return probes
+	return attempts
 }
 
-func (c *Connectivity) add(d Dependency, names resolution, outcomes map[probe]outcome, state *State) {
-	r := Reachability{Dependency: d, Resolved: len(names.addresses) > 0, Addresses: []Address{}}
-	if len(names.addresses) > maxAddresses {
-		c.Missed("%s has %d addresses, of which %d were probed", d.Host, len(names.addresses), maxAddresses)
+func (c *Connectivity) add(d Dependency, names probe.Resolution, outcomes map[probe.Attempt]probe.Outcome, now time.Time) {
+	r := Reachability{Dependency: d, Resolved: len(names.Addresses) > 0, Addresses: []Address{}}
+	if len(names.Addresses) > maxAddresses {
+		c.Missed("%s has %d addresses, of which %d were probed", d.Host, len(names.Addresses), maxAddresses)
 	}
 	routable := map[bool]bool{} // By whether the family is IPv4.
-	for _, address := range names.probed() {
-		routable[address.Is4()] = routable[address.Is4()] || !outcomes[probeOf(d, address)].noRoute()
+	for _, address := range firstAddresses(names) {
+		routable[address.Is4()] = routable[address.Is4()] || !outcomes[d.attempt(address)].NoRoute()
 	}
-	for _, address := range names.probed() {
-		o := outcomes[probeOf(d, address)]
-		a := Address{IP: address.String(), Detail: o.detail(), TLSDetail: o.tlsDetail, Certificate: describeCertificate(o.certificate, d.Host, state)}
+	for _, address := range firstAddresses(names) {
+		o := outcomes[d.attempt(address)]
+		a := Address{IP: address.String(), Detail: o.Detail(), TLSDetail: o.TLSDetail, Certificate: probe.Describe(o.Certificate, d.Host, now)}
 		switch {
 		case forbidden(address):
-			a.Detail = NotProbed
+			a.Detail = probe.NotProbed
 			c.Missed("%s was refused: link-local, multicast and cloud metadata addresses are never probed", d.Target)
-		case a.Detail == NotProbed:
-			c.Missed("%s was not probed: %v", d.Target, o.err)
+		case a.Detail == probe.NotProbed:
+			c.Missed("%s was not probed: %v", d.Target, o.Err)
 		case !routable[address.Is4()] && routable[!address.Is4()]:
 			a.Reachable, a.Detail = new(false), Unroutable
 		default:
-			a.Reachable = new(a.Detail == Connected)
+			a.Reachable = new(a.Detail == probe.Connected)
 		}
 		c.noteCertificate(d, a)
 		r.Addresses = append(r.Addresses, a)
 	}
 	r.conclude()
-	if !r.Resolved && names.unknown != "" {
-		r.Reachable, r.FullyReachable, r.Detail = nil, nil, NotProbed
-		c.Missed("%s was not probed: %s", d.Target, names.unknown)
+	if !r.Resolved && names.Unknown != "" {
+		r.Reachable, r.FullyReachable, r.Detail = nil, nil, probe.NotProbed
+		c.Missed("%s was not probed: %s", d.Target, names.Unknown)
 	}
 	c.Results = append(c.Results, r)
 }
@@ -210,9 +218,9 @@ func (r *Reachability) conclude() {
 	var up, down, unknown bool
 	for _, a := range r.Addresses {
 		switch a.Detail {
-		case Connected:
+		case probe.Connected:
 			up = true
-		case NotProbed:
+		case probe.NotProbed:
 			unknown = true
 		case Unroutable:
 		default:
@@ -228,7 +236,7 @@ func (r *Reachability) conclude() {
 	if !r.Resolved {
 		r.Detail = DNSFailed
 	} else if unknown && !down {
-		r.Detail = NotProbed
+		r.Detail = probe.NotProbed
 	}
 }
 
@@ -240,7 +248,7 @@ func (c *Connectivity) fit() {
 	}
 	var failing, sound []Reachability
 	for _, r := range c.Results {
-		if orZero(r.FullyReachable) {
+		if r.FullyReachable != nil && *r.FullyReachable {
 			r.Addresses = []Address{}
 			sound = append(sound, r)
 		} else {
@@ -256,10 +264,10 @@ func (c *Connectivity) fit() {
 	c.Cut("%d of %d targets are shown, failing ones first, and sound ones without their addresses; name fewer in targets", shown, len(all))
 }
 
-func probeOf(d Dependency, address netip.Addr) probe {
-	p := probe{address: netip.AddrPortFrom(address, uint16(d.Port))}
+func (d Dependency) attempt(address netip.Addr) probe.Attempt {
+	attempt := probe.Attempt{Address: netip.AddrPortFrom(address, uint16(d.Port))}
 	if d.TLS {
-		p.serverName = d.Host
+		attempt.ServerName = d.Host
 	}
-	return p
+	return attempt
 }

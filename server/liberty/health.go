@@ -8,10 +8,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty/config"
+	"github.com/triage-mcp/triage-mcp/server/liberty/probe"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
 
@@ -25,11 +28,11 @@ type HealthQuery struct {
 
 // Health is whether a server runs and answers. What could not be found out is nil.
 type Health struct {
-	Server       string        `json:"server"`
-	Application  string        `json:"application"`
-	HTTP         HTTPCheck     `json:"http"`
-	Process      ProcessCheck  `json:"process"`
-	Applications []Application `json:"applications"`
+	Server       string          `json:"server"`
+	Application  string          `json:"application"`
+	HTTP         probe.HTTPCheck `json:"http"`
+	Process      ProcessCheck    `json:"process"`
+	Applications []Application   `json:"applications"`
 	// ClockSkewSeconds is how far the host's clock is ahead of ours. Under 5 it is left out.
 	ClockSkewSeconds int `json:"clock_skew_seconds,omitempty"`
 	answer.Coverage
@@ -49,7 +52,7 @@ type ProcessCheck struct {
 // Health checks the process, the health endpoint and the applications.
 func (s *Server) Health(ctx context.Context, query HealthQuery) (Health, error) {
 	health := Health{Server: s.Address(), Application: s.config.Application, Coverage: answer.Whole()}
-	uri, err := requestPath(cmp.Or(query.URI, s.config.HealthURI, "/health"))
+	uri, err := probe.RequestPath(cmp.Or(query.URI, s.config.HealthURI, "/health"))
 	switch {
 	case err != nil:
 		return health, err
@@ -58,28 +61,35 @@ func (s *Server) Health(ctx context.Context, query HealthQuery) (Health, error) 
 	case s.config.Application == "":
 		return health, errors.New("application, the server's name, is required")
 	}
-	// The request goes out beside the script, to the endpoint of the remembered state.
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	requests := futures[endpoint, HTTPCheck]{work: func(e endpoint) HTTPCheck { return s.get(ctx, e, uri) }}
-	var state *State
-	var log applicationLog
-	err = s.run(ctx, func(remembered *State) remote.Script {
-		if e, own := s.endpoint(remembered, query.Port); own || query.AnyPort && e.Port != 0 {
-			requests.start(e)
+	var asked probe.Endpoint
+	var reply func() probe.HTTPCheck
+	ask := func(e probe.Endpoint) {
+		if e != asked {
+			asked, reply = e, sync.OnceValue(func() probe.HTTPCheck { return s.prober.Get(ctx, e, uri) })
+			go reply()
 		}
-		return applicationScript(remembered)
-	}, func(current *State, out *remote.Output) error {
-		state = current
+	}
+	var state view
+	var log applicationLog
+	err = s.tracker.Run(ctx, func(remembered *survey.State) remote.Script {
+		// The request goes out beside the script, to the endpoint of the remembered state.
+		if e, own := s.endpoint(remembered.Config, query.Port); own || query.AnyPort && e.Port != 0 {
+			ask(e)
+		}
+		return applicationScript(remembered.Directories.Messages)
+	}, func(current *survey.State, out *remote.Output) error {
+		state = s.view(current)
 		return log.read(state, out)
 	})
-	if state == nil {
+	if state.State == nil {
 		return health, err
 	}
 	health.addProcess(state)
 	health.Applications = s.applications(ctx, state, &log, err, &health.Coverage)
 
-	e, own := s.endpoint(state, query.Port)
+	e, own := s.endpoint(state.Config, query.Port)
 	switch {
 	case e.Port == 0:
 		health.HTTP.Detail = "no HTTP port was found in the configuration"
@@ -87,8 +97,9 @@ func (s *Server) Health(ctx context.Context, query HealthQuery) (Health, error) 
 	case !own && !query.AnyPort && !slices.Contains(s.listeningPorts(ctx, state), e.Port):
 		return health, fmt.Errorf("port %d is not one of this server's own (%s); leave port out, or declare it as health.port", e.Port, s.ownPorts(state))
 	default:
-		health.HTTP = requests.start(e)()
-		health.HTTP.redact(state)
+		ask(e)
+		health.HTTP = reply()
+		health.HTTP.Redact(state.Secrets)
 	}
 	health.judge(state, query.URI+s.config.HealthURI == "")
 	if health.HTTP.Refused {
@@ -99,24 +110,18 @@ func (s *Server) Health(ctx context.Context, query HealthQuery) (Health, error) 
 	return health, nil
 }
 
-// endpoint is a listener, whose protocol is known if the configuration names it.
-type endpoint struct {
-	config.Listener
-	configured bool
-}
-
 // endpoint returns where to ask, and whether that is known to be the server's. Port 0 means nowhere.
-func (s *Server) endpoint(state *State, asked int) (e endpoint, own bool) {
+func (s *Server) endpoint(c *config.Config, asked int) (e probe.Endpoint, own bool) {
 	port := cmp.Or(asked, s.config.HealthPort)
-	for _, listener := range state.Config.Listeners() {
+	for _, listener := range c.Listeners() {
 		if listener.Port == port || port == 0 {
-			return endpoint{listener, true}, true
+			return probe.Endpoint{Listener: listener, Configured: true}, true
 		}
 	}
-	return endpoint{Listener: config.Listener{Host: "127.0.0.1", Port: port}}, port != 0 && port == s.config.HealthPort
+	return probe.Endpoint{Listener: config.Listener{Host: "127.0.0.1", Port: port}}, port != 0 && port == s.config.HealthPort
 }
 
-func (s *Server) ownPorts(state *State) string {
+func (s *Server) ownPorts(state view) string {
 	var ports []string
 	if s.config.HealthPort != 0 {
 		ports = append(ports, strconv.Itoa(s.config.HealthPort))
@@ -128,7 +133,7 @@ func (s *Server) ownPorts(state *State) string {
 }
 
 // listeningPorts returns those that the process holds, if the login may see its descriptors.
-func (s *Server) listeningPorts(ctx context.Context, state *State) (ports []int) {
+func (s *Server) listeningPorts(ctx context.Context, state view) (ports []int) {
 	if state.Process == nil {
 		return nil
 	}
@@ -147,12 +152,12 @@ func (s *Server) listeningPorts(ctx context.Context, state *State) (ports []int)
 	return slices.Compact(ports)
 }
 
-func (h *Health) addProcess(state *State) {
-	if skew := state.skew.Round(time.Second); skew.Abs() >= 5*time.Second {
+func (h *Health) addProcess(state view) {
+	if skew := state.Skew.Round(time.Second); skew.Abs() >= 5*time.Second {
 		h.ClockSkewSeconds = int(skew.Seconds())
 		h.Note("the host's clock differs from ours by %s, and so do the times in its logs", skew)
 	}
-	if err := state.checkExists(); err != nil && state.Directories.Config != "" {
+	if err := state.CheckExists(); err != nil && state.Directories.Config != "" {
 		h.Missed("%v", err)
 	}
 	if state.ProcessDoubt != "" {
@@ -176,18 +181,18 @@ func (h *Health) addProcess(state *State) {
 }
 
 // commandLine redacts each argument by itself, since a secret in one may hold spaces.
-func (s *State) commandLine() string {
-	args := slices.Clone(s.Process.Args)
+func (v view) commandLine() string {
+	args := slices.Clone(v.Process.Args)
 	for i, arg := range args {
 		if name, value, ok := strings.Cut(arg, "="); ok && (strings.HasPrefix(name, "-D") || strings.HasPrefix(name, "--")) {
-			args[i] = name + "=" + s.Secrets.Value(name[2:], value)
+			args[i] = name + "=" + v.Secrets.Value(name[2:], value)
 		}
 	}
-	return s.Secrets.Text(strings.Join(args, " "))
+	return v.Secrets.Text(strings.Join(args, " "))
 }
 
 // judge weighs the endpoint's answer against the rest.
-func (h *Health) judge(state *State, defaultURI bool) {
+func (h *Health) judge(state view, defaultURI bool) {
 	check := &h.HTTP
 	switch {
 	case check.Reachable == nil:
@@ -206,8 +211,8 @@ func (h *Health) judge(state *State, defaultURI bool) {
 	check.FailingChecks = keepFirst(&h.Coverage, check.FailingChecks, maxListed, "failing checks")
 }
 
-func (s *State) hasFeature(prefixes ...string) bool {
-	return slices.ContainsFunc(s.Config.Root.First("featureManager").All("feature"), func(feature *config.Element) bool {
+func (v view) hasFeature(prefixes ...string) bool {
+	return slices.ContainsFunc(v.Config.Root.First("featureManager").All("feature"), func(feature *config.Element) bool {
 		name, _, _ := strings.Cut(feature.Text, "-")
 		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.EqualFold(name, prefix) })
 	})

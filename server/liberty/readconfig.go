@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"hash/crc32"
 	"slices"
 	"strings"
@@ -82,54 +83,63 @@ func (s *Server) ReadConfig(ctx context.Context, query ConfigQuery) (Configurati
 	if err != nil {
 		return page, err
 	}
-	if query.Effective {
+	if settings != nil {
 		page.Effective = []Setting{}
 	}
 	return page, page.fill(files, settings, query.Cursor)
 }
 
-func keepFirst[T any](coverage *answer.Coverage, all []T, most int, what string) []T {
-	if len(all) > most {
-		coverage.Cut("%d of %d %s are shown", most, len(all), what)
-	}
-	return all[:min(most, len(all))]
-}
-
-func (s *State) choose(query ConfigQuery) (files []ConfigFile, settings []Setting, err error) {
+// choose returns the files and settings that a query asks for. A Match that no file's path holds is taken for a setting.
+func (v view) choose(query ConfigQuery) (files []ConfigFile, settings []Setting, err error) {
 	matches := func(name string) bool { return strings.Contains(strings.ToLower(name), strings.ToLower(query.Match)) }
-	var names []string
-	for _, file := range s.shownFiles() {
-		if query.Effective {
-			file.Content = nil
-		} else if names = append(names, file.Path); !matches(file.Path) && config.Join(s.Directories.Config, file.Path) != query.Match {
-			continue
+	if !query.Effective {
+		files = slices.DeleteFunc(slices.Clone(v.shownFiles()), func(file ConfigFile) bool {
+			return !matches(file.Path) && config.Join(v.Directories.Config, file.Path) != query.Match
+		})
+		if len(files) > 0 || query.Match == "" {
+			return files, nil, nil
 		}
+	}
+	for _, file := range v.shownFiles() {
+		file.Content = nil
 		files = append(files, file)
 	}
-	if query.Effective {
-		for _, setting := range s.effective() {
-			if names = append(names, setting.Name); matches(setting.Name) {
-				setting.Value = answer.Clip(setting.Value, maxShownValue)
-				settings = append(settings, setting)
-			}
+	settings = []Setting{}
+	for _, setting := range v.effective() {
+		if matches(setting.Name) {
+			setting.Value = answer.Clip(setting.Value, maxShownValue)
+			settings = append(settings, setting)
 		}
 	}
-	if query.Match != "" && len(settings) == 0 && (query.Effective || len(files) == 0) {
-		return nil, nil, answer.NotFound("file or setting", query.Match, names)
+	if query.Match != "" && len(settings) == 0 {
+		return nil, nil, v.nothingMatches(query.Match, files)
 	}
 	return files, settings, nil
 }
 
+func (v view) nothingMatches(match string, files []ConfigFile) error {
+	var paths, elements []string
+	for _, file := range files {
+		paths = append(paths, file.Path)
+	}
+	for _, e := range v.Config.Root.Children {
+		elements = append(elements, answer.Clip(e.Name, 50))
+	}
+	slices.Sort(elements)
+	return fmt.Errorf("no file's path or setting's name contains %q (Liberty's defaults are not listed); the elements are: %s; the files are: %s",
+		answer.Clip(match, 100), cmp.Or(answer.Some(slices.Compact(elements), 30), "none"), answer.Some(paths, 15))
+}
+
 // showFiles redacts the files, and puts the server's own four first.
-func (s *State) showFiles() []ConfigFile {
+func (v view) showFiles() []ConfigFile {
 	var files []ConfigFile
-	for _, file := range s.Config.Files {
+	for _, file := range v.Config.Files {
 		shown := ConfigFile{
-			Path: answer.Clip(s.place(file.Path), maxShownValue), NamedBy: s.place(file.NamedBy), Error: s.fileError(file),
+			Path: answer.Clip(v.place(file.Path), maxShownValue), NamedBy: v.place(file.NamedBy), Error: v.fileError(file),
 			Found: !slices.Contains([]config.Kind{config.Missing, config.Remote, config.Outside, config.Directory}, file.Kind),
 		}
 		if file.Kind == config.Regular {
-			shown.Content = new(s.Secrets.File(syntaxName(file), file.Content))
+			shown.Content = new(v.Secrets.File(file.Syntax(), file.Content))
 		}
 		files = append(files, shown)
 	}

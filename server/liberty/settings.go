@@ -28,43 +28,30 @@ type Setting struct {
 	listed bool
 }
 
-// show resolves and redacts a value. Each variable is redacted under its own name
-// first, so a password stays hidden when a harmless attribute refers to it.
-func (s *State) show(name, value string) string {
-	return s.Secrets.Value(name, s.Config.ResolveWith(value, func(variable config.Setting) string {
-		return s.Secrets.Value(variable.Name, variable.Value)
-	}))
-}
-
-// place makes a path or an origin short and safe to show.
-func (s *State) place(origin string) string {
-	return s.Secrets.Text(strings.TrimPrefix(origin, s.Directories.Config+"/"))
-}
-
 // settingsList flattens the effective configuration.
 type settingsList struct {
-	*State
+	view
 	// portable leaves Liberty's own variables unresolved, so that servers in different directories compare equal.
 	portable bool
 	settings []Setting
 }
 
-func (s *State) settings(portable bool) []Setting {
-	l := &settingsList{State: s, portable: portable}
-	s.Config.Root.Walk(l.addElement)
-	masked := s.maskedLines()
-	for _, variable := range s.Config.Variables() {
+func (v view) settings(portable bool) []Setting {
+	l := &settingsList{view: v, portable: portable}
+	v.Config.Root.Walk(l.addElement)
+	masked := v.maskedLines()
+	for _, variable := range v.Config.Variables() {
 		if !masked[variable.Origin].hides(variable.Name) {
 			l.add("${"+variable.Name+"}", variable, variable.Name)
 		}
 	}
-	for _, option := range s.Config.JVMOptions {
+	for _, option := range v.Config.JVMOptions {
 		if line, ok := masked[option.Origin]; ok {
 			option.Value = strings.TrimSpace(line.shown)
 		}
 		l.addJVMOption(option)
 	}
-	for _, property := range s.Config.Referenced {
+	for _, property := range v.Config.Referenced {
 		if file, _, _ := strings.Cut(path.Base(property.Origin), ":"); !masked[property.Origin].hides(property.Name) {
 			l.add(file+":"+property.Name, property, property.Name)
 		}
@@ -82,14 +69,14 @@ func (m maskedLine) hides(name string) bool {
 }
 
 // maskedLines returns the lines that redaction changes in the line-based files, by origin.
-func (s *State) maskedLines() map[string]maskedLine {
+func (v view) maskedLines() map[string]maskedLine {
 	masked := map[string]maskedLine{}
-	for _, file := range s.Config.Files {
+	for _, file := range v.Config.Files {
 		if file.Role == config.XML {
 			continue
 		}
 		written := strings.Split(file.Content, "\n")
-		for i, shown := range strings.Split(s.Secrets.File(syntaxName(file), file.Content), "\n") {
+		for i, shown := range strings.Split(v.Secrets.File(file.Syntax(), file.Content), "\n") {
 			if i < len(written) && shown != written[i] {
 				masked[fmt.Sprintf("%s:%d", file.Path, i+1)] = maskedLine{written[i], shown}
 			}

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 	"github.com/triage-mcp/triage-mcp/test/libertysim"
 	"github.com/triage-mcp/triage-mcp/test/sshhost"
@@ -21,7 +22,7 @@ func open(t *testing.T, h *sshhost.Host, sim *libertysim.Server) *liberty.Server
 	return server
 }
 
-func stateOf(t *testing.T, server *liberty.Server) *liberty.State {
+func stateOf(t *testing.T, server *liberty.Server) *survey.State {
 	t.Helper()
 	state, err := server.State(t.Context())
 	require.NoError(t, err)

@@ -50,6 +50,9 @@ type Host struct {
 	waiting []*job
 }
 
+// Address is host:port.
+func (h *Host) Address() string { return h.login.Address() }
+
 // attempt is one try at connecting, which all waiting calls share.
 type attempt struct {
 	done       chan struct{}

@@ -60,7 +60,7 @@ func (l Login) declaresHostKey() bool {
 func (l Login) CheckCredentials() error {
 	switch {
 	case l.PrivateKey == "" && l.Password == "":
-		return errors.New("it has neither ssh-privatekey nor password")
+		return errors.New("it has neither ssh-privatekey nor password; with kubectl, name the key: --from-file=ssh-privatekey=KEY")
 	case l.PrivateKey == "" && !l.declaresHostKey():
 		return errors.New("a password is only sent to a declared host key; set hostKey, or add known_hosts to the Secret")
 	case l.PrivateKey == "":

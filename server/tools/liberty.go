@@ -9,6 +9,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/resources"
 )
 
 func libertyTools() []*Tool {
@@ -51,10 +52,10 @@ func healthCheck(ctx context.Context, call *Call, args healthArgs) (liberty.Heal
 	return server.Health(ctx, liberty.HealthQuery{Port: args.Port, URI: args.URI, AnyPort: call.AdHocSSH != nil})
 }
 
-func checkResources(ctx context.Context, call *Call, args targetArgs) (liberty.Resources, error) {
+func checkResources(ctx context.Context, call *Call, args targetArgs) (resources.Report, error) {
 	server, err := args.server(ctx, call)
 	if err != nil {
-		return liberty.Resources{}, err
+		return resources.Report{}, err
 	}
 	return server.Resources(ctx)
 }

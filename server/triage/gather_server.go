@@ -12,6 +12,8 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/liberty"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/liberty/probe"
+	"github.com/triage-mcp/triage-mcp/server/liberty/resources"
 )
 
 func stateOf(test *bool) state {
@@ -31,7 +33,7 @@ func valueOf[T any](pointer *T) (value T) {
 	return value
 }
 
-func wantsLogin(check liberty.HTTPCheck) bool {
+func wantsLogin(check probe.HTTPCheck) bool {
 	status := valueOf(check.StatusCode)
 	return status == http.StatusUnauthorized || status == http.StatusForbidden
 }
@@ -59,8 +61,8 @@ func (f *facts) readHealth(result liberty.Health) {
 	}
 }
 
-func (f *facts) readResources(result liberty.Resources) {
-	for i, d := range []liberty.Disk{result.Disk.Deployment, result.Disk.Logs, result.Disk.Tmp, result.Disk.Root} {
+func (f *facts) readResources(result resources.Report) {
+	for i, d := range []resources.Disk{result.Disk.Deployment, result.Disk.Logs, result.Disk.Tmp, result.Disk.Root} {
 		if d.DiskUsage != nil {
 			f.disks = append(f.disks, disk{mount: d.MountedOn, own: i < 2, usedPercent: d.UsedPct, inodePercent: valueOf(d.InodeUsedPct), availableMB: float64(d.AvailableMB)})
 		}

@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/probe"
+	"github.com/triage-mcp/triage-mcp/server/liberty/resources"
 	"github.com/triage-mcp/triage-mcp/test/harness"
 	"github.com/triage-mcp/triage-mcp/test/libertysim"
 	"github.com/triage-mcp/triage-mcp/test/sshhost"
@@ -37,17 +39,12 @@ func TestHealthEndpoint(t *testing.T) {
 		assert.NotContains(t, text, "k3y-value-2")
 
 		health, text = answerOf[liberty.Health](t, p, "health_check", harness.Args{"target": "secure"})
-		if h.Shell == "busybox" && slices.Contains(h.Config, "AllowTcpForwarding no") {
-			assert.Nil(t, health.HTTP.Healthy, text)
-			assert.False(t, health.Complete, "a host with no TLS client says so")
-		} else {
-			assert.Equal(t, new(true), health.HTTP.Healthy, text)
-		}
+		assert.Equal(t, new(true), health.HTTP.Healthy, text)
 
 		sim.SetHealth(503, `{"status":"DOWN","checks":[{"name":"disk","status":"UP"},{"name":"db","status":"DOWN","data":{"error":"pool empty","password":"in-the-body"}}]}`)
 		health, text = answerOf[liberty.Health](t, p, "health_check", orders)
 		assert.Equal(t, new(false), health.HTTP.Healthy, text)
-		assert.Equal(t, []liberty.FailingCheck{{Name: "db", Data: map[string]string{"error": "pool empty", "password": "***REDACTED***"}}}, health.HTTP.FailingChecks)
+		assert.Equal(t, []probe.FailingCheck{{Name: "db", Data: map[string]string{"error": "pool empty", "password": "***REDACTED***"}}}, health.HTTP.FailingChecks)
 
 		var followed atomic.Bool
 		sim.Handle(func(w http.ResponseWriter, r *http.Request) {
@@ -97,8 +94,8 @@ func TestStoppedServerIsNotConfusedWithAnother(t *testing.T) {
 		health, text := answerOf[liberty.Health](t, p, "health_check", nil)
 		assert.Equal(t, new(false), health.Process.Running, text)
 		assert.Equal(t, "stopped", health.Applications[0].State)
-		resources, _ := answerOf[liberty.Resources](t, p, "check_resources", nil)
-		assert.False(t, resources.Process.Found)
+		report, _ := answerOf[resources.Report](t, p, "check_resources", nil)
+		assert.False(t, report.Process.Found)
 
 		require.NoError(t, stopped.Start())
 		health, _ = answerOf[liberty.Health](t, p, "health_check", nil)
@@ -131,7 +128,7 @@ func TestResources(t *testing.T) {
 	t.Parallel()
 	sshhost.EachShell(t, sshhost.Options{}, func(t *testing.T, h *sshhost.Host) {
 		sim := h.Liberty(libertysim.Options{JVMArgs: []string{"-Xmx1g", "-Xmx512m"}})
-		r, text := answerOf[liberty.Resources](t, serveServers(t, h, sim), "check_resources", nil)
+		r, text := answerOf[resources.Report](t, serveServers(t, h, sim), "check_resources", nil)
 		require.True(t, r.Complete, text)
 
 		var disk syscall.Statfs_t
@@ -160,8 +157,9 @@ func TestWhatAHostLacksIsReported(t *testing.T) {
 
 	health, text := answerOf[liberty.Health](t, p, "health_check", nil)
 	assert.True(t, health.HTTP.Reachable == nil && *health.Process.Running && !health.Complete, text)
-	resources, text := answerOf[liberty.Resources](t, p, "check_resources", nil)
-	assert.True(t, !resources.Disk.Root.Available && resources.Memory.TotalMB != nil && !resources.Complete, text)
+	assert.Contains(t, health.HTTP.Detail, "install curl")
+	report, text := answerOf[resources.Report](t, p, "check_resources", nil)
+	assert.True(t, !report.Disk.Root.Available && report.Memory.TotalMB != nil && !report.Complete, text)
 	network, text := answerOf[liberty.Connectivity](t, p, "check_connectivity", harness.Args{"targets": []string{"localhost:" + strconv.Itoa(sim.Port), "db.invalid:1"}})
 	assert.True(t, network.Results[0].Reachable == nil && network.Results[1].Reachable == nil && !network.Complete, text)
 
@@ -177,7 +175,7 @@ func TestHungFileSystemGivesAPartialAnswer(t *testing.T) {
 	t.Parallel()
 	h := sshhost.Start(t, sshhost.Options{})
 	h.Stub("df", "exec sleep 300")
-	r, text := answerOf[liberty.Resources](t, serveServers(t, h, h.Liberty(libertysim.Options{})), "check_resources", nil)
+	r, text := answerOf[resources.Report](t, serveServers(t, h, h.Liberty(libertysim.Options{})), "check_resources", nil)
 	assert.True(t, !r.Complete && r.Process.Found && r.Memory.TotalMB != nil, text)
 	assert.Eventually(t, func() bool { return !slices.Contains(h.Processes(), "sleep 300") }, 30*time.Second, 10*time.Millisecond)
 }

@@ -64,6 +64,19 @@ type File struct {
 	Fault string
 }
 
+// Syntax is a name from which the redactor can tell the file's syntax, whatever it is really called.
+func (f *File) Syntax() string {
+	switch {
+	case f.Role == XML && !strings.HasSuffix(f.Real, ".properties"), strings.HasSuffix(f.Real, ".xml") && f.Role != Variable:
+		return "server.xml"
+	case f.Role == Variable && !strings.HasSuffix(f.Path, ".properties"):
+		return "/variables/" + f.Variable
+	case f.Role == ServerEnv || f.Role == JVMOptions:
+		return string(f.Role)
+	}
+	return "bootstrap.properties"
+}
+
 // Source is what a configuration is loaded from.
 type Source struct {
 	Name                                             string

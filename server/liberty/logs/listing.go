@@ -9,13 +9,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
 
 // listScript takes pairs of a depth and a path, and lists the trees. A record starts
 // with //, which no path holds. GNU find does it in one process; the rest is for other hosts.
-const listScript = liberty.LocateFunction + `
+const listScript = survey.LocateFunction + `
 while [ $# -gt 0 ]; do
 	depth=$1 top=$2; shift 2
 	section top "$top"
@@ -42,7 +42,7 @@ while [ $# -gt 0 ]; do
 done`
 
 // resolveScript prints where each symlink leads.
-const resolveScript = liberty.LocateFunction + `
+const resolveScript = survey.LocateFunction + `
 for name; do section link "$name"; locate "$name" && printf '%s\n' "$real"; done; :`
 
 const (

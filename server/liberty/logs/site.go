@@ -16,6 +16,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
 	"github.com/triage-mcp/triage-mcp/server/liberty/config"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
@@ -44,7 +45,7 @@ type Origin struct {
 
 // site is one call's view of a server's logs.
 type site struct {
-	*liberty.State
+	*survey.State
 	host    *remote.Host
 	address string
 	// files come newest first.
@@ -57,13 +58,13 @@ type site struct {
 func visit(ctx context.Context, server *liberty.Server, dumps bool) (*site, error) {
 	s := &site{host: server.Host(), address: server.Address()}
 	var trees []*tree
-	err := server.Run(ctx, func(state *liberty.State) remote.Script {
+	err := server.Run(ctx, func(state *survey.State) remote.Script {
 		script := listing(logPlaces(state, server.ExtraDirectories()))
 		if dumps {
 			script.Args = append(script.Args, "1", state.Directories.Working)
 		}
 		return script
-	}, func(state *liberty.State, out *remote.Output) error {
+	}, func(state *survey.State, out *remote.Output) error {
 		s.State, trees = state, readTrees(out)
 		return nil
 	})
@@ -74,7 +75,7 @@ func visit(ctx context.Context, server *liberty.Server, dumps bool) (*site, erro
 }
 
 // logPlaces returns the directories and files to list, none of which lies inside another.
-func logPlaces(state *liberty.State, extra []string) (places []string) {
+func logPlaces(state *survey.State, extra []string) (places []string) {
 	d := state.Directories
 	candidates := slices.Concat(d.Logs, extra, []string{d.Console, d.Messages})
 	state.Config.Root.Walk(func(_ string, e *config.Element) {
@@ -97,7 +98,7 @@ func (s *site) origin() Origin    { return Origin{Server: s.address, LogsDirecto
 func (o Origin) name(file string) string { return strings.TrimPrefix(file, o.LogsDirectory+"/") }
 
 // allows judges the place alone. Keys are listed, and their kind keeps them from being read.
-func (s *site) allows(realPath string) bool { return within(realPath+"/", s.Readable) }
+func (s *site) allows(realPath string) bool { return s.Owns(realPath) }
 
 func (s *site) skip(path, reason string) {
 	if skipped := (Skipped{path, reason}); len(s.skipped) == 0 || s.skipped[len(s.skipped)-1] != skipped {

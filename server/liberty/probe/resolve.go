@@ -1,4 +1,4 @@
-package liberty
+package probe
 
 import (
 	"errors"
@@ -42,46 +42,44 @@ done
 wait
 `
 
-// resolution is what the host makes of a name.
-type resolution struct {
-	addresses []netip.Addr
-	// unknown, unless empty, says why the host could not be asked.
-	unknown string
+// Resolution is what the host makes of a name.
+type Resolution struct {
+	Addresses []netip.Addr
+	// Unknown, unless empty, says why the host could not be asked.
+	Unknown string
 }
 
-func (r resolution) probed() []netip.Addr { return r.addresses[:min(len(r.addresses), maxAddresses)] }
+// Resolutions are by name.
+type Resolutions map[string]Resolution
 
-func resolutionOf(d Dependency, resolved map[string]resolution) resolution {
-	if address, err := netip.ParseAddr(d.Host); err == nil {
-		return resolution{addresses: []netip.Addr{address.Unmap()}}
+// Of returns a name's resolution. An address stands for itself.
+func (r Resolutions) Of(host string) Resolution {
+	if address, err := netip.ParseAddr(host); err == nil {
+		return Resolution{Addresses: []netip.Addr{address.Unmap()}}
 	}
-	return resolved[d.Host]
+	return r[host]
 }
 
-func namesOf(wanted []Dependency) (names []string) {
-	for _, d := range wanted {
-		if _, err := netip.ParseAddr(d.Host); err != nil && !slices.Contains(names, d.Host) {
-			names = append(names, d.Host)
-		}
-	}
-	return names
+// ResolveScript looks up those of the hosts that are not addresses.
+func ResolveScript(hosts []string) remote.Script {
+	names := slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(hosts))), func(host string) bool {
+		_, err := netip.ParseAddr(host)
+		return err == nil
+	})
+	return remote.Script{Text: resolveText, Args: names}
 }
 
-func resolveScript(wanted []Dependency) remote.Script {
-	return remote.Script{Text: resolveText, Args: namesOf(wanted)}
-}
-
-// readResolutions leaves a name that got no answer in time without addresses, as a failed lookup does.
-func readResolutions(out *remote.Output, wanted []Dependency) (map[string]resolution, error) {
+// ReadResolutions reads ResolveScript's output. A name that got no answer in time has no addresses, as after a failed lookup.
+func ReadResolutions(out *remote.Output, hosts []string) (Resolutions, error) {
 	out.Limit(dnsTimeout)
 	sections, err := out.Sections()
 	if err != nil && !errors.Is(err, remote.ErrLimit) {
 		return nil, err
 	}
-	resolved := map[string]resolution{}
+	resolved := Resolutions{}
 	if err == nil {
-		for _, name := range namesOf(wanted) {
-			resolved[name] = resolution{unknown: "the host could not look its name up; it needs getent, python3 or nslookup"}
+		for _, name := range hosts {
+			resolved[name] = Resolution{Unknown: "the host could not look its name up; it needs getent, python3 or nslookup"}
 		}
 	}
 	for line := range strings.Lines(sections["addresses"]) {
@@ -89,13 +87,13 @@ func readResolutions(out *remote.Output, wanted []Dependency) (map[string]resolu
 		if len(words) < 2 || words[1] != "ok" {
 			continue
 		}
-		var r resolution
+		var r Resolution
 		for _, word := range words[2:] {
-			if address, err := netip.ParseAddr(word); err == nil && !slices.Contains(r.addresses, address.Unmap()) {
-				r.addresses = append(r.addresses, address.Unmap())
+			if address, err := netip.ParseAddr(word); err == nil && !slices.Contains(r.Addresses, address.Unmap()) {
+				r.Addresses = append(r.Addresses, address.Unmap())
 			}
 		}
-		slices.SortFunc(r.addresses, netip.Addr.Compare)
+		slices.SortFunc(r.Addresses, netip.Addr.Compare)
 		resolved[words[0]] = r
 	}
 	return resolved, nil

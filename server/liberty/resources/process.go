@@ -1,4 +1,4 @@
-package liberty
+package resources
 
 import (
 	"cmp"
@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 )
 
 // ProcessUsage is the JVM's use of what it is allowed. A limit is nil where there is none.
@@ -38,7 +40,7 @@ type ProcessUsage struct {
 	CgroupOOMKills      *int64   `json:"cgroup_oom_kills,omitempty"`
 }
 
-func (r *Resources) addProcess(state *State, kernel kernelFiles, descriptors string) {
+func (r *Report) addProcess(state *survey.State, kernel kernelFiles, descriptors string) {
 	if state.ProcessDoubt != "" {
 		r.Missed("%s", state.ProcessDoubt)
 	}
@@ -106,7 +108,7 @@ func (p *ProcessUsage) addControlGroups(kernel kernelFiles) {
 var heapOption = regexp.MustCompile(`^(?:-Xmx|-XX:MaxHeapSize=)(\d{1,15})([kKmMgGtT]?)$`)
 
 // maxHeap returns the last -Xmx in bytes: the command line's, or else that of jvm.options.
-func maxHeap(state *State) (size *int64) {
+func maxHeap(state *survey.State) (size *int64) {
 	var options []string
 	for _, option := range state.Config.JVMOptions {
 		options = append(options, option.Value)

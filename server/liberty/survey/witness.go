@@ -1,4 +1,4 @@
-package liberty
+package survey
 
 import (
 	"cmp"
@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/liberty/config"
@@ -29,8 +28,8 @@ set -f; IFS=$nl
 section work
 `
 
-// survey is a State, and the means to check in one round trip that it still holds.
-type survey struct {
+// record is what a survey found, and the means to check in one round trip that it still holds.
+type record struct {
 	state    State
 	began    time.Time
 	clock    clock
@@ -47,13 +46,9 @@ type survey struct {
 	roots    []string
 }
 
-func (v *surveyor) conclude(state *State, began time.Time) *survey {
-	state.Secrets, state.precision, state.skew = learnSecrets(state), v.clock.precision, v.clock.now.Sub(v.clock.readAt)
-	state.shownFiles = sync.OnceValue(state.showFiles)
-	state.effective = sync.OnceValue(func() []Setting { return state.settings(false) })
-	declared := v.Dependencies
-	state.dependencies = sync.OnceValue(func() DependencyList { return state.findDependencies(declared) })
-	s := &survey{
+func (v *surveyor) conclude(state *State, began time.Time) *record {
+	state.Secrets, state.Precision, state.Skew = learnSecrets(state), v.clock.precision, v.clock.now.Sub(v.clock.readAt)
+	s := &record{
 		state: *state, began: began, clock: v.clock, hostZone: v.hostZone,
 		checkable: v.scan != "", scan: v.scan, requests: v.files.requests(), roots: v.files.roots,
 	}
@@ -79,14 +74,14 @@ func (v *surveyor) conclude(state *State, began time.Time) *survey {
 }
 
 // stateNow returns the state with the host's clock carried forward by ours.
-func (s *survey) stateNow() *State {
+func (s *record) stateNow() *State {
 	state := s.state
 	state.Now = s.clock.now.Add(time.Since(s.clock.readAt)).UTC()
 	return &state
 }
 
 // confirm reads the witness's output, and returns the state or errStale.
-func (s *survey) confirm(out *remote.Output) (*State, error) {
+func (s *record) confirm(out *remote.Output) (*State, error) {
 	now, err := parseClock(out.Text())
 	if err != nil {
 		return nil, cmp.Or(out.Err(), err)
@@ -105,7 +100,7 @@ func (s *survey) confirm(out *remote.Output) (*State, error) {
 	if !holds || shown["scan"] != s.scan || !unchanged(state.Process, parseStat(shown["process"], now)) {
 		return nil, errStale
 	}
-	state.Now, state.skew = now.now.UTC(), now.now.Sub(now.readAt)
+	state.Now, state.Skew = now.now.UTC(), now.now.Sub(now.readAt)
 	return state, nil
 }
 

@@ -1,4 +1,4 @@
-package liberty
+package survey
 
 import (
 	"cmp"
@@ -19,7 +19,7 @@ const maxRounds = 40
 
 // surveyor finds out a server's state from nothing.
 type surveyor struct {
-	Config
+	Target
 	files *hostFiles
 	// directory is the server's, if it was declared.
 	directory string
@@ -38,9 +38,9 @@ type surveyor struct {
 	lastConfig *config.Config
 }
 
-func (s *Server) survey(ctx context.Context, previous *survey) (*survey, error) {
+func (t *Tracker) survey(ctx context.Context, previous *record) (*record, error) {
 	began := time.Now()
-	v := &surveyor{Config: s.config, files: &hostFiles{fetched: map[request]*fetched{}}}
+	v := &surveyor{Target: t.target, files: &hostFiles{fetched: map[request]*fetched{}}}
 	if v.DeploymentDirectory != "" && v.Application != "" {
 		v.directory = path.Join(v.DeploymentDirectory, v.Application)
 	}
@@ -52,7 +52,7 @@ func (s *Server) survey(ctx context.Context, previous *survey) (*survey, error) 
 		v.files.confine(previous.state.Directories.Config, previous.roots)
 	}
 	look := remote.Script{Text: clockScript + zoneScript + processScript + "section files", Args: []string{v.scanPattern(), v.directory}}
-	err := s.host.Run(ctx, func(out *remote.Output) error {
+	err := t.host.Run(ctx, func(out *remote.Output) error {
 		if err := v.receive(out); err != nil {
 			return err
 		}
@@ -70,7 +70,7 @@ func (s *Server) survey(ctx context.Context, previous *survey) (*survey, error) 
 		if round == maxRounds {
 			return nil, errors.New("the configuration is nested too deeply to follow; look for a loop of links or includes")
 		}
-		err = v.files.fetch(ctx, s.host, requests)
+		err = v.files.fetch(ctx, t.host, requests)
 	}
 	return nil, err
 }
@@ -125,12 +125,13 @@ func (v *surveyor) receive(out *remote.Output) (err error) {
 // deduce works out the state from what has been fetched so far, and so asks for the rest.
 func (v *surveyor) deduce() *State {
 	v.files.asked = map[request]bool{}
-	state := &State{Name: v.Application}
+	state := &State{Name: v.Application, DeploymentDirectory: v.DeploymentDirectory}
 	state.Process, state.ProcessDoubt, v.settled = v.identify(v.pidFile())
 	v.loadConfig(state)
 	v.lastConfig = state.Config
 	if state.Directories.Config != "" {
 		v.findLogs(state)
+		v.setReadable(state)
 	}
 	state.Zone = v.zone(state)
 	return state
@@ -149,10 +150,6 @@ func (v *surveyor) pidFile() string {
 		name = path.Join(v.traditionalLogs(), v.Application+".pid")
 	}
 	return v.files.get(wantNumber, name).Content
-}
-
-func (v *surveyor) traditionalLogs() string {
-	return path.Join(path.Dir(v.DeploymentDirectory), "logs", v.Application)
 }
 
 func (v *surveyor) loadConfig(state *State) {
@@ -175,7 +172,9 @@ func (v *surveyor) loadConfig(state *State) {
 		if d.Install != "" && d.Install != "/" { // The host's /etc is not Liberty's.
 			roots = append(roots, path.Join(d.Install, "etc"))
 		}
-		state.directory = v.files.get(wantPlace, d.Config).Kind
+		if state.directory = v.files.get(wantPlace, d.Config).Kind; state.directory == config.Missing {
+			state.misdeclared = v.guessDeploymentDirectory()
+		}
 	}
 	v.files.confine(d.Config, roots)
 	source.ConfigDirectory, source.UserDirectory, source.InstallDirectory = d.Config, d.User, d.Install
@@ -184,51 +183,15 @@ func (v *surveyor) loadConfig(state *State) {
 	state.Directories = d
 }
 
-func (v *surveyor) findLogs(state *State) {
-	d, c := &state.Directories, state.Config
-	d.Working = config.Join(d.Output, c.Env("SERVER_WORKING_DIR"))
-	property := func(name string) string {
-		setting, _ := c.Lookup("com.ibm.ws.logging." + name)
-		return setting.Value
-	}
-	logging := c.Root.First("logging")
-	consoleDirectory := config.Join(d.Working, cmp.Or(c.Env("LOG_DIR"), path.Join(d.Output, "logs")))
-	candidates := []string{logging.Get("logDirectory").Value, property("log.directory"), consoleDirectory, path.Join(d.Output, "logs")}
-	messages := c.Resolve(cmp.Or(logging.Get("messageFileName").Value, property("message.file.name"), "messages.log"))
-	console := cmp.Or(c.Env("LOG_FILE"), "console.log")
-	if v.files.read(path.Join(d.Config, "server.xml")).Kind == config.Missing {
-		for _, directory := range []string{v.traditionalLogs(), path.Join(v.DeploymentDirectory, "logs", v.Application)} {
-			if v.files.get(wantPlace, path.Join(directory, "SystemOut.log")).Real != "" {
-				state.Traditional, consoleDirectory, candidates = true, directory, []string{directory}
-				messages, console = "SystemOut.log", "native_stderr.log"
-				d.Working = path.Join(directory, "../..")
-			}
+// guessDeploymentDirectory looks for the usual slips: naming the server's own directory, or one too far up.
+func (v *surveyor) guessDeploymentDirectory() (advice string) {
+	for _, step := range []string{"..", "servers", "usr/servers"} {
+		guess := path.Join(v.DeploymentDirectory, step)
+		if v.files.get(wantPlace, path.Join(guess, v.Application, "server.xml")).Kind == config.Regular {
+			advice = "the deployment directory is the one that holds the servers, so it should be " + guess
 		}
 	}
-	for _, directory := range candidates {
-		if directory == "" {
-			continue
-		}
-		directory = config.Join(d.Working, c.Resolve(directory))
-		place := v.files.get(wantPlace, directory)
-		state.existingLogs = cmp.Or(state.existingLogs, place.Real)
-		if directory = cmp.Or(place.Real, directory); (place.Kind != config.Missing || d.Logs == nil) && !slices.Contains(d.Logs, directory) {
-			d.Logs = append(d.Logs, directory)
-		}
-	}
-	d.Messages = config.Join(d.Logs[0], messages)
-	d.Console = config.Join(cmp.Or(v.files.realDirectory(consoleDirectory), consoleDirectory), console)
-
-	for _, directory := range slices.Concat(v.files.roots, []string{d.Output}) {
-		if directory = v.files.realDirectory(directory); directory != "" && !slices.Contains(state.Readable, directory) {
-			state.Readable = append(state.Readable, directory)
-		}
-	}
-	for _, directory := range d.Logs {
-		if directory != "/" && !state.MayRead(directory) {
-			state.Readable = append(state.Readable, directory)
-		}
-	}
+	return advice
 }
 
 func (v *surveyor) zone(state *State) *time.Location {

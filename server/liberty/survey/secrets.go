@@ -1,0 +1,22 @@
+package survey
+
+import "github.com/triage-mcp/triage-mcp/server/redact"
+
+// learnSecrets tells the redactor of every place where the server may have been given one.
+func learnSecrets(state *State) *redact.Secrets {
+	secrets := redact.NewSecrets()
+	for _, file := range state.Config.Files {
+		secrets.Learn(file.Syntax(), file.Content)
+	}
+	for _, variable := range state.Config.Variables() {
+		secrets.LearnVariable(variable.Name, variable.Value)
+	}
+	if state.Process != nil {
+		for name, value := range state.Process.environment {
+			if name != "PWD" && name != "OLDPWD" {
+				secrets.LearnVariable(name, value)
+			}
+		}
+	}
+	return secrets
+}
