@@ -39,7 +39,12 @@ func TestHealthEndpoint(t *testing.T) {
 		assert.NotContains(t, text, "k3y-value-2")
 
 		health, text = answerOf[liberty.Health](t, p, "health_check", harness.Args{"target": "secure"})
-		assert.Equal(t, new(true), health.HTTP.Healthy, text)
+		if h.Shell == "busybox" && slices.Contains(h.Config, "AllowTcpForwarding no") {
+			assert.Nil(t, health.HTTP.Healthy, text)
+			assert.False(t, health.Complete, "a host with no TLS client says so")
+		} else {
+			assert.Equal(t, new(true), health.HTTP.Healthy, text)
+		}
 
 		sim.SetHealth(503, `{"status":"DOWN","checks":[{"name":"disk","status":"UP"},{"name":"db","status":"DOWN","data":{"error":"pool empty","password":"in-the-body"}}]}`)
 		health, text = answerOf[liberty.Health](t, p, "health_check", orders)

@@ -25,7 +25,7 @@ import (
 const maxProbeProcesses = 64
 
 // getScript prints a raw HTTP response, or a section that says why there is none.
-// BusyBox's wget is not used, because it cannot be kept from following redirects.
+// BusyBox's wget cannot be kept from following redirects, and its ssl_client fails with sound servers.
 const getScript = `
 url=$1 host=$2 port=$3 request="GET $4 HTTP/1.0"
 have() { command -v "$1" >/dev/null; }
@@ -37,7 +37,6 @@ section response
 			curl -q -s -S -v -i -k -g --http1.1 --raw --noproxy '*' -A triage-mcp "$url"
 		elif [ "${url%%:*}" = https ]; then
 			if have openssl; then ask | openssl s_client -quiet -connect "$5"
-			elif have ssl_client && have nc; then ask | nc "$host" "$port" -e sh -c 'exec ssl_client -s 4 4<&0 <&5 >&3' 5<&0
 			else echo no-client >&2; fi
 		elif have bash; then
 			ask | bash -c 'exec 4<>"/dev/tcp/$0/$1" && cat >&4 && cat <&4' "$host" "$port"
