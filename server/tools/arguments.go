@@ -55,8 +55,36 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-// decode fills args, which holds the defaults. A misspelt argument is an error,
-// since ignoring it would answer a different question.
+// synonyms pairs the names that the families of tools have for one thing.
+// An agent that has just used one family carries its names over to the next.
+var synonyms = map[string]string{
+	"since": "start_time", "start_time": "since",
+	"until": "end_time", "end_time": "until",
+	"limit": "lines", "lines": "limit",
+}
+
+// resolveNames renames the synonyms among the given arguments. Any other unknown
+// name is an error, since ignoring it would answer a different question.
+func (s argumentSpec) resolveNames(given map[string]any) error {
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		switch own := synonyms[name]; {
+		case s.properties[name] != nil:
+		case s.properties[own] != nil && given[own] != nil:
+			return fmt.Errorf("%s and %s mean the same; give only %[2]s", name, own)
+		case s.properties[own] != nil:
+			given[own] = given[name]
+			delete(given, name)
+		case name == "selector" && s.properties["target"] != nil:
+			return errors.New("this tool looks at one server, so give target; only triage, timeline and compare_config take a selector")
+		default:
+			known := slices.Sorted(maps.Keys(s.properties))
+			return fmt.Errorf("%w; all: %s", answer.NotFound("argument", name, known), strings.Join(known, ", "))
+		}
+	}
+	return nil
+}
+
+// decode fills args, which holds the defaults.
 func (s argumentSpec) decode(arguments json.RawMessage, args any) error {
 	var given map[string]any
 	decoder := json.NewDecoder(bytes.NewReader(arguments))
@@ -64,11 +92,10 @@ func (s argumentSpec) decode(arguments json.RawMessage, args any) error {
 	if err := decoder.Decode(&given); err != nil {
 		return errors.New("the arguments must be a JSON object")
 	}
+	if err := s.resolveNames(given); err != nil {
+		return err
+	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
-		if s.properties[name] == nil {
-			known := slices.Sorted(maps.Keys(s.properties))
-			return fmt.Errorf("%w; all: %s", answer.NotFound("argument", name, known), answer.Some(known, len(known)))
-		}
 		typed, err := retype(given[name], s.properties[name])
 		if err != nil {
 			return fmt.Errorf("the argument %s %w", name, err)

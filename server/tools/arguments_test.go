@@ -36,8 +36,18 @@ func TestLooselyTypedArguments(t *testing.T) {
 		`{"list":"a,b"}`:     "list must be a JSON list",
 		`{"list":"['a']"}`:   "list must be a JSON list",
 		`{"list":[null]}`:    "list must be a list of strings",
+		`{"since":"1h"}`:     `no argument named "since"`,
 		`[]`:                 "must be a JSON object",
 	} {
 		require.ErrorContains(t, spec.decode([]byte(given), new(args)), want, given)
 	}
+}
+
+func TestNamesOfAnotherFamily(t *testing.T) {
+	spec := specOf(readLogArgs{})
+	var got readLogArgs
+	require.NoError(t, spec.decode([]byte(`{"since":"1h","until":"5m","limit":"3"}`), &got))
+	require.Equal(t, readLogArgs{logArgs: logArgs{StartTime: "1h", EndTime: "5m"}, Lines: 3}, got)
+	require.ErrorContains(t, spec.decode([]byte(`{"since":"1h","start_time":"2h"}`), &got), "give only start_time")
+	require.ErrorContains(t, spec.decode([]byte(`{"selector":"app=shop"}`), &got), "give target")
 }

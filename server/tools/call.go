@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/labels"
 
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/auth"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
@@ -41,17 +42,17 @@ type Options struct {
 
 // Target returns the named target, or the only one when name is empty.
 func (c *Call) Target(ctx context.Context, name string) (*catalog.Target, error) {
-	return one(ctx, c, c.Snapshot.Targets, "target", name)
+	return one(ctx, c, c.Snapshot.Targets, "target", name, ". A target is a Liberty server; for any other machine, try its name as a syslog tool's source")
 }
 
 // Root returns the named root, or the only one when name is empty.
 func (c *Call) Root(ctx context.Context, name string) (*catalog.Root, error) {
-	return one(ctx, c, c.Snapshot.Roots, "root", name)
+	return one(ctx, c, c.Snapshot.Roots, "root", name, "")
 }
 
 // Source returns the named source, or the only one when name is empty.
 func (c *Call) Source(ctx context.Context, name string) (*catalog.Source, error) {
-	return one(ctx, c, c.Snapshot.Sources, "source", name)
+	return one(ctx, c, c.Snapshot.Sources, "source", name, "")
 }
 
 // Targets returns the caller's targets that match a label selector, broken ones too.
@@ -71,24 +72,39 @@ func (c *Call) Sources(ctx context.Context) ([]*catalog.Source, error) {
 
 // ToolSets returns the caller's ToolSets, broken ones too.
 func (c *Call) ToolSets(ctx context.Context) ([]*catalog.ToolSet, error) {
+	all := c.Snapshot.ToolSets
 	if c.View != nil {
-		return permitted(ctx, c, []*catalog.ToolSet{c.View})
+		all = []*catalog.ToolSet{c.View}
 	}
-	return permitted(ctx, c, c.Snapshot.ToolSets)
+	sets, err := permitted(ctx, c, all)
+	return c.hideSources(ctx, sets), err
 }
 
 // use records that the call works on a resource, and fails if that is broken.
 // Tools call it for each resource that they take from a list.
 func (c *Call) use(resource catalog.Resource) error {
+	c.touch(resource.Meta().Kind, resource.Meta().Name)
+	return notReady(resource)
+}
+
+func (c *Call) touch(kind v1alpha1.Kind, names ...string) {
+	for _, name := range names {
+		if touched := string(kind) + "/" + name; !slices.Contains(c.Touched, touched) {
+			c.Touched = append(c.Touched, touched)
+		}
+	}
+}
+
+func notReady(resource catalog.Resource) error {
 	entry := resource.Meta()
-	c.Touched = append(c.Touched, string(entry.Kind)+"/"+entry.Name)
 	if entry.Problem != nil {
 		return fmt.Errorf("%s %s is not ready (%s): %s", entry.Kind, entry.Name, entry.Problem.Reason, entry.Problem.Message)
 	}
 	return nil
 }
 
-func one[R catalog.Resource](ctx context.Context, c *Call, all []R, argument, name string) (none R, err error) {
+// one looks up the resource that an argument names. The hint follows the error for an unknown name.
+func one[R catalog.Resource](ctx context.Context, c *Call, all []R, argument, name, hint string) (none R, err error) {
 	if named, ok := catalog.Find(all, name); ok {
 		allowed, err := usable(ctx, c, []R{named})
 		if err != nil {
@@ -105,7 +121,7 @@ func one[R catalog.Resource](ctx context.Context, c *Call, all []R, argument, na
 	case err != nil:
 		return none, err
 	case name != "":
-		return none, answer.NotFound(argument, name, catalog.Names(allowed))
+		return none, fmt.Errorf("%w%s", answer.NotFound(argument, name, catalog.Names(allowed)), hint)
 	case len(allowed) == 0:
 		return none, fmt.Errorf("no %s is available to you; list_targets shows what is", argument)
 	case len(allowed) > 1:

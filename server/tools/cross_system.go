@@ -17,11 +17,11 @@ import (
 func crossSystemTools() []*Tool {
 	return []*Tool{
 		define(Tool{
-			Name: "triage", Title: "Find the cause of a failure", Needs: []v1alpha1.Kind{v1alpha1.KindTriageTarget},
-			Description: "Start here. Checks a Liberty server or fleet, with its syslog and IBM i, and ranks the findings, root cause first, with evidence and next calls.",
+			Name: "triage", Title: "Find the cause of a failure", Needs: needsTarget,
+			Description: "Start here. Checks a Liberty server (target) or fleet (selector), with its syslog and IBM i, and ranks the findings, root cause first, with evidence and next calls.",
 		}, triageArgs{Since: "1h"}, runTriage),
 		define(Tool{
-			Name: "timeline", Title: "Put events in order", Needs: []v1alpha1.Kind{v1alpha1.KindTriageTarget, v1alpha1.KindSyslogRoot, v1alpha1.KindIBMiSource},
+			Name: "timeline", Title: "Put events in order", Needs: slices.Concat(needsTarget, needsRoot, needsSource),
 			Description: "Liberty logs, starts, stops, config edits, syslog and IBM i history around a moment, as one UTC sequence. No target or selector: everything.",
 		}, timelineArgs{BeforeSeconds: 120, AfterSeconds: 120}, runTimeline),
 	}
@@ -141,18 +141,11 @@ func estateOf(ctx context.Context, call *Call, targets []*catalog.Target) (estat
 		}
 		estate.Targets = append(estate.Targets, t)
 	}
-	call.Touched = slices.Compact(call.Touched) // A single target was recorded when it was looked up.
 	return estate, nil
 }
 
-// notReady is the error of use, without the record: the engine says afterwards what it read.
-func notReady(resource catalog.Resource) error { return new(Call).use(resource) }
-
+// record adds to the audit record the roots and sources that the engine chose to read.
 func (c *Call) record(used triage.Used) {
-	for _, name := range used.Roots {
-		c.Touched = append(c.Touched, string(v1alpha1.KindSyslogRoot)+"/"+name)
-	}
-	for _, name := range used.Systems {
-		c.Touched = append(c.Touched, string(v1alpha1.KindIBMiSource)+"/"+name)
-	}
+	c.touch(v1alpha1.KindSyslogRoot, used.Roots...)
+	c.touch(v1alpha1.KindIBMiSource, used.Systems...)
 }

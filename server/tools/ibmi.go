@@ -7,13 +7,10 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
 	"github.com/triage-mcp/triage-mcp/server/ibmi"
 	"github.com/triage-mcp/triage-mcp/server/ibmi/sqltool"
 )
-
-var needsSource = []v1alpha1.Kind{v1alpha1.KindIBMiSource}
 
 type sourceArgs struct {
 	Source string `json:"source,omitempty" jsonschema:"Name from list_targets"`
@@ -70,7 +67,7 @@ func sqlBuiltin(builtin *sqltool.Builtin, choose func(*catalog.Source) (*sqltool
 	tool.Run = func(ctx context.Context, call *Call, arguments json.RawMessage) (Output, error) {
 		var args sourceArgs
 		if json.Unmarshal(arguments, &args) != nil {
-			return Output{}, ArgumentError{Err: errSourceArgument}
+			return Output{}, ArgumentError{errors.New("the arguments must be a JSON object, in which source is a string")}
 		}
 		chosen := builtin
 		source, err := args.source(ctx, call)
@@ -84,8 +81,6 @@ func sqlBuiltin(builtin *sqltool.Builtin, choose func(*catalog.Source) (*sqltool
 	}
 	return tool
 }
-
-var errSourceArgument = errors.New("the arguments must be a JSON object, in which source is a string")
 
 func executeSQL() *Tool {
 	reading, writing := sqltool.ExecuteSQL(false), sqltool.ExecuteSQL(true)

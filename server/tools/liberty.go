@@ -6,33 +6,31 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
 	"github.com/triage-mcp/triage-mcp/server/liberty/resources"
 )
 
 func libertyTools() []*Tool {
-	needs := []v1alpha1.Kind{v1alpha1.KindTriageTarget}
 	return []*Tool{
 		define(Tool{
-			Name: "health_check", Title: "Check a server's health", Needs: needs,
+			Name: "health_check", Title: "Check a server's health", Needs: needsTarget,
 			Description: "Is a Liberty server up? Its exact process and uptime, the health endpoint with failing checks, and each application's state.",
 		}, healthArgs{}, healthCheck),
 		define(Tool{
-			Name: "check_resources", Title: "Check a server's resources", Needs: needs,
+			Name: "check_resources", Title: "Check a server's resources", Needs: needsTarget,
 			Description: "Disk, inodes, memory and load of a Liberty host, and the JVM's descriptors, threads and memory against their limits.",
 		}, targetArgs{}, checkResources),
 		define(Tool{
-			Name: "check_connectivity", Title: "Probe a server's dependencies", Needs: needs, Hints: Hints{OpenWorld: true},
+			Name: "check_connectivity", Title: "Probe a server's dependencies", Needs: needsTarget, Hints: Hints{OpenWorld: true},
 			Description: "From a Liberty host, resolve and connect to its configured databases, LDAP, MQ and other dependencies, with TLS certificates.",
 		}, connectivityArgs{}, checkConnectivity),
 		define(Tool{
-			Name: "read_config", Title: "Read a server's configuration", Needs: needs,
+			Name: "read_config", Title: "Read a server's configuration", Needs: needsTarget,
 			Description: "A Liberty server's redacted configuration files, with includes and drop-ins, and which changed since the JVM started.",
 		}, configArgs{}, readConfig),
 		define(Tool{
-			Name: "compare_config", Title: "Compare servers' configurations", Needs: needs,
+			Name: "compare_config", Title: "Compare servers' configurations", Needs: needsTarget,
 			Description: "How the effective configurations of Liberty servers differ. Secrets are not compared.",
 		}, compareArgs{}, compareConfig),
 	}
@@ -76,7 +74,7 @@ func checkConnectivity(ctx context.Context, call *Call, args connectivityArgs) (
 type configArgs struct {
 	targetArgs
 	Effective bool   `json:"effective,omitempty" jsonschema:"Merged settings with variables resolved and each value's origin, instead of content"`
-	Match     string `json:"match,omitempty" jsonschema:"Only paths or setting names that contain this"`
+	Match     string `json:"match,omitempty" jsonschema:"Part of a file's path or of a setting's name"`
 	Cursor    string `json:"cursor,omitempty"`
 }
 
@@ -121,7 +119,6 @@ func (a compareArgs) choose(ctx context.Context, call *Call) (targets []*catalog
 			targets = append(targets, target)
 		}
 	}
-	touched := call.Touched
 	for _, name := range append([]string{a.Target}, a.Targets...) {
 		if name == "" {
 			continue
@@ -133,7 +130,6 @@ func (a compareArgs) choose(ctx context.Context, call *Call) (targets []*catalog
 		}
 		add(target)
 	}
-	call.Touched = touched // Each is recorded once, when it is used.
 	if len(a.Targets) > 0 && a.Selector == "" {
 		return targets, nil
 	}

@@ -2,35 +2,35 @@ package tools
 
 import (
 	"context"
+	"slices"
+	"strings"
 	"time"
 
-	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 func libertyLogTools() []*Tool {
-	needs := []v1alpha1.Kind{v1alpha1.KindTriageTarget}
 	return []*Tool{
 		define(Tool{
-			Name: "scan_errors", Title: "Count log errors", Needs: needs,
+			Name: "scan_errors", Title: "Count log errors", Needs: needsTarget,
 			Description: "Exact counts of a Liberty server's warning and error message IDs and root exceptions, with meanings and FFDC files. Use it before analyze_logs.",
 		}, scanErrorsArgs{}, scanErrors),
 		define(Tool{
-			Name: "analyze_logs", Title: "Search logs", Needs: needs,
+			Name: "analyze_logs", Title: "Search logs", Needs: needsTarget,
 			Description: "Search a Liberty server's logs, rotated and FFDC ones too. Gives whole entries with stack traces, newest first.",
 		}, analyzeLogsArgs{}, analyzeLogs),
 		define(Tool{
-			Name: "read_log", Title: "Read a log", Needs: needs,
+			Name: "read_log", Title: "Read a log", Needs: needsTarget,
 			Description: "The tail of one Liberty log or javacore, or a range by line or time.",
 		}, readLogArgs{}, readLog),
 		define(Tool{
-			Name: "list_logs", Title: "List logs", Needs: needs,
+			Name: "list_logs", Title: "List logs", Needs: needsTarget,
 			Description: "A Liberty server's log files, newest first.",
 		}, listLogsArgs{}, listLogs),
 		define(Tool{
-			Name: "check_jvm", Title: "Check the JVM", Needs: needs,
+			Name: "check_jvm", Title: "Check the JVM", Needs: needsTarget,
 			Description: "What a Liberty JVM left behind: crash or clean stop, restarts, OutOfMemoryErrors, dumps, and the newest javacore's deadlocks and blocked threads.",
 		}, checkJVMArgs{}, checkJVM),
 	}
@@ -70,7 +70,7 @@ func scanErrors(ctx context.Context, call *Call, args scanErrorsArgs) (logs.Scan
 
 type analyzeLogsArgs struct {
 	logArgs
-	Search   []string `json:"search" jsonschema:"Literal terms, any case; any may match"`
+	Search   []string `json:"search" jsonschema:"Literal terms, not regexes; any case; any may match"`
 	LogFiles []string `json:"log_files,omitempty" jsonschema:"Names or globs; default all"`
 }
 
@@ -79,7 +79,15 @@ func analyzeLogs(ctx context.Context, call *Call, args analyzeLogsArgs) (logs.Se
 	if err != nil {
 		return logs.SearchResult{}, err
 	}
-	return logs.Search(ctx, server, logs.SearchQuery{Terms: args.Search, Window: window, Files: args.LogFiles, Cursor: args.Cursor})
+	result, err := logs.Search(ctx, server, logs.SearchQuery{Terms: args.Search, Window: window, Files: args.LogFiles, Cursor: args.Cursor})
+	if err == nil && len(result.Results) == 0 && slices.ContainsFunc(args.Search, looksLikeRegex) {
+		result.Note(`search takes literal text, not a regex: write ["a", "b"] for a|b, or give scan_errors patterns.`)
+	}
+	return result, err
+}
+
+func looksLikeRegex(term string) bool {
+	return strings.ContainsAny(term, `|*\^`) || strings.Contains(term, ".+")
 }
 
 type readLogArgs struct {

@@ -2,22 +2,16 @@ package tools
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"net"
-	"os"
 	"path"
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
-
-	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
-	"github.com/triage-mcp/triage-mcp/server/remote"
 )
 
 // targetArgs address a server. Every Liberty tool's arguments embed them.
@@ -91,66 +85,4 @@ func (a targetArgs) notDeclared(ctx context.Context, call *Call) error {
 	}
 	return fmt.Errorf("%w. Declare it as a TriageTarget; only a local server started with --ad-hoc-ssh reaches undeclared hosts",
 		answer.NotFound("target", a.ServerIP+":"+path.Join(a.DeploymentDirectory, a.Application), places))
-}
-
-// adHocServer identifies an undeclared server, so that later calls find its connection and survey.
-type adHocServer struct {
-	pool                   *remote.Pool
-	login                  remote.Login
-	directory, application string
-}
-
-var adHocServers = sync.OnceValue(func() *lru.Cache[adHocServer, *liberty.Server] {
-	return must(lru.NewWithEvict(64, func(_ adHocServer, server *liberty.Server) { server.Close() }))
-})
-
-func (a targetArgs) adHoc(call *Call) (*liberty.Server, error) {
-	login, err := a.adHocLogin()
-	config := liberty.Config{Login: login, DeploymentDirectory: a.DeploymentDirectory, Application: a.Application}
-	if err = errors.Join(err, config.Check()); err != nil {
-		return nil, ArgumentError{err}
-	}
-	call.Touched = append(call.Touched, "ssh/"+login.String())
-	key := adHocServer{call.AdHocSSH, login, a.DeploymentDirectory, a.Application}
-	if server, ok := adHocServers().Get(key); ok {
-		return server, nil
-	}
-	server := liberty.New(call.AdHocSSH, config)
-	if earlier, ok, _ := adHocServers().PeekOrAdd(key, server); ok {
-		server.Close()
-		return earlier, nil
-	}
-	return server, nil
-}
-
-func (a targetArgs) adHocLogin() (remote.Login, error) {
-	login := remote.Login{User: a.OSUser}
-	if login.Host, login.Port = a.address(); login.Port == 0 {
-		login.Port = 22
-	}
-	if a.OSUser == "" || a.SSHKey == "" {
-		return login, errors.New("no declared target matches, and an undeclared host needs os_user and ssh_key, the path of a private key")
-	}
-	keyFile := a.SSHKey
-	if inHome, ok := strings.CutPrefix(keyFile, "~/"); ok {
-		keyFile = path.Join(os.Getenv("HOME"), inHome)
-	}
-	// The message leaves the argument out, in case it is a key and not a path.
-	if login.PrivateKey = readKeyFile(keyFile); login.PrivateKey == "" {
-		return login, errors.New("ssh_key is not the path of a key file that this server can read")
-	}
-	login.Certificate = readKeyFile(keyFile + "-cert.pub")
-	if err := login.CheckCredentials(); err != nil {
-		return login, fmt.Errorf("ssh_key cannot be used; a key with a passphrase needs a TriageTarget: %w", err)
-	}
-	return login, nil
-}
-
-// readKeyFile returns "" for anything that cannot be one.
-func readKeyFile(name string) string {
-	if info, err := os.Stat(name); err != nil || !info.Mode().IsRegular() || info.Size() > 64<<10 {
-		return ""
-	}
-	content, _ := os.ReadFile(name)
-	return string(content)
 }

@@ -90,26 +90,24 @@ func listTargets(ctx context.Context, call *Call, args listTargetsArgs) (invento
 
 // everything returns the caller's resources that match a selector, in inventoryOrder.
 func (c *Call) everything(ctx context.Context, selector string) ([]catalog.Resource, error) {
-	sets := c.Snapshot.ToolSets
-	if c.View != nil {
-		sets = nil
+	roots, rootsErr := selected(ctx, c, c.Snapshot.Roots, selector)
+	sources, sourcesErr := selected(ctx, c, c.Snapshot.Sources, selector)
+	targets, targetsErr := selected(ctx, c, c.Snapshot.Targets, selector)
+	var sets []*catalog.ToolSet
+	var setsErr error
+	if c.View == nil {
+		sets, setsErr = selected(ctx, c, c.Snapshot.ToolSets, selector)
 	}
-	var all []catalog.Resource
-	err := cmp.Or(
-		appendSelected(ctx, c, &all, c.Snapshot.Roots, selector),
-		appendSelected(ctx, c, &all, c.Snapshot.Sources, selector),
-		appendSelected(ctx, c, &all, sets, selector),
-		appendSelected(ctx, c, &all, c.Snapshot.Targets, selector),
-	)
-	return all, err
+	all := slices.Concat(asResources(roots), asResources(sources), asResources(c.hideSources(ctx, sets)), asResources(targets))
+	return all, cmp.Or(rootsErr, sourcesErr, targetsErr, setsErr)
 }
 
-func appendSelected[R catalog.Resource](ctx context.Context, c *Call, to *[]catalog.Resource, all []R, selector string) error {
-	found, err := selected(ctx, c, all, selector)
-	for _, resource := range found {
-		*to = append(*to, resource)
+func asResources[R catalog.Resource](typed []R) []catalog.Resource {
+	resources := make([]catalog.Resource, len(typed))
+	for i, resource := range typed {
+		resources[i] = resource
 	}
-	return err
+	return resources
 }
 
 func describe(resource catalog.Resource) inventoryItem {

@@ -74,9 +74,7 @@ func (c *Call) Find(ctx context.Context, name string) (*Tool, error) {
 		c.Refused = true
 		return nil, c.unknownTool(ctx, name)
 	}
-	tool := FromSQL(allowed[0])
-	tool.Source = allowed[0].Source.Name
-	return tool, nil
+	return FromSQL(allowed[0]), nil
 }
 
 // UnknownToolError is the answer to a tool that does not exist or that the caller may not see.
@@ -109,7 +107,11 @@ func (c *Call) unknownTool(ctx context.Context, name string) error {
 	for i, tool := range listed {
 		names[i] = tool.Name
 	}
-	return UnknownToolError{answer.NotFound("tool", name, names)}
+	err = answer.NotFound("tool", name, names)
+	if name == "execute_sql" && c.View == nil {
+		err = fmt.Errorf("%w. It is served only for an IBMiSource with adHocSQL; ibmi_health and timeline need no SQL", err)
+	}
+	return UnknownToolError{err}
 }
 
 // SeesView reports whether the caller has any business at /mcp/<toolset>. To

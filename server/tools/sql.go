@@ -3,8 +3,11 @@ package tools
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"slices"
 	"time"
 
+	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
 	"github.com/triage-mcp/triage-mcp/server/ibmi/sqltool"
 )
@@ -18,16 +21,49 @@ const (
 // FromSQL presents a ToolSet's tool. The caller's right to it is checked before Run.
 func FromSQL(declared *catalog.SQLTool) *Tool {
 	tool := present(declared.Tool)
+	tool.Source = declared.Source.Name
 	if timeout := declared.Source.QueryTimeout(); timeout > 0 {
 		tool.Timeout = timeout + timeoutSlack
 	}
 	tool.Run = func(ctx context.Context, call *Call, arguments json.RawMessage) (Output, error) {
+		source := sqlSource(declared.Source)
+		source.Hidden = !call.mayUseSource(ctx, source.Name)
 		if err := call.use(declared.Source); err != nil {
+			if source.Hidden {
+				err = errors.New(hiddenSourceProblem.Message)
+			}
 			return Output(sqltool.Failure(tool.Name, err)), nil
 		}
-		return Output(declared.Run(ctx, sqlSource(declared.Source), arguments)), nil
+		return Output(declared.Run(ctx, source, arguments)), nil
 	}
 	return tool
+}
+
+// mayUseSource is false when there is no verdict. The right to a ToolSet runs its
+// tools, but does not tell the name or the troubles of their source.
+func (c *Call) mayUseSource(ctx context.Context, name string) bool {
+	allowed, err := c.Caller.Usable(ctx, v1alpha1.KindIBMiSource, []string{name})
+	return err == nil && len(allowed) == 1
+}
+
+// sourceReasons are the problems of a ToolSet that speak of its source.
+var sourceReasons = []string{catalog.ReasonSourceNotFound, catalog.ReasonSourceNotReady, catalog.ReasonWritesNotAllowed, catalog.ReasonAdHocNotAllowed}
+
+var hiddenSourceProblem = catalog.Problem{
+	Reason:  catalog.ReasonSourceNotReady,
+	Message: "the ToolSet's source is not ready for its tools; whoever may use that IBMiSource is told why",
+}
+
+// hideSources returns the sets, with nothing in their problems about a source that the caller may not use.
+func (c *Call) hideSources(ctx context.Context, sets []*catalog.ToolSet) []*catalog.ToolSet {
+	sets = slices.Clone(sets)
+	for i, set := range sets {
+		if set.Problem != nil && slices.Contains(sourceReasons, set.Problem.Reason) && !c.mayUseSource(ctx, set.Spec.Source) {
+			sets[i] = new(*set)
+			sets[i].Problem = &hiddenSourceProblem
+		}
+	}
+	return sets
 }
 
 func present(tool *sqltool.Tool) *Tool {

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/syslog"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
@@ -16,7 +15,7 @@ import (
 
 func syslogTools() []*Tool {
 	tool := func(name, title, description string) Tool {
-		return Tool{Name: name, Title: title, Description: description, Needs: []v1alpha1.Kind{v1alpha1.KindSyslogRoot}}
+		return Tool{Name: name, Title: title, Description: description, Needs: needsRoot}
 	}
 	return []*Tool{
 		define(tool("syslog_sources_tool", "List log sources", "List the log sources (services and hosts), with size and last write."),

@@ -36,6 +36,13 @@ type Tool struct {
 	Run func(ctx context.Context, call *Call, arguments json.RawMessage) (Output, error)
 }
 
+// The usual values of Needs.
+var (
+	needsTarget = []v1alpha1.Kind{v1alpha1.KindTriageTarget}
+	needsRoot   = []v1alpha1.Kind{v1alpha1.KindSyslogRoot}
+	needsSource = []v1alpha1.Kind{v1alpha1.KindIBMiSource}
+)
+
 // Hints say what a tool may do beyond reading.
 type Hints struct {
 	Writes, Destructive, NotIdempotent, OpenWorld bool

@@ -28,14 +28,15 @@ func TestCluster(t *testing.T) {
 	harness.Binary(t)
 	api := apiserver.Start(t)
 	for name, test := range map[string]func(*testing.T, *Namespace){
-		"tokens and revocation":   testTokens,
-		"secrets":                 testSecrets,
-		"outage":                  testOutage,
-		"reachable and host keys": testReachable,
-		"one wrong sign-on":       testWrongPassword,
-		"nothing is learnt":       testNothingIsLearnt,
-		"racing pins":             testRacingPins,
-		"review bounds":           testReviewBounds,
+		"tokens and revocation":      testTokens,
+		"secrets":                    testSecrets,
+		"outage":                     testOutage,
+		"reachable and host keys":    testReachable,
+		"one wrong sign-on":          testWrongPassword,
+		"nothing is learnt":          testNothingIsLearnt,
+		"racing pins":                testRacingPins,
+		"a ToolSet hides its source": testToolSetHidesItsSource,
+		"review bounds":              testReviewBounds,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

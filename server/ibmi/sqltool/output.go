@@ -21,7 +21,7 @@ type Output struct {
 
 type metadata struct {
 	ToolName string `json:"toolName"`
-	Source   string `json:"source"`
+	Source   string `json:"source,omitempty"`
 	RowCount int    `json:"rowCount"`
 	// ExecutionTime is in milliseconds.
 	ExecutionTime    int64                      `json:"executionTime"`
@@ -37,9 +37,12 @@ type metadata struct {
 
 func (c *call) metadata() metadata {
 	m := metadata{
-		ToolName: c.Name, Source: c.source.Name, RowCount: len(c.result.Rows), ExecutionTime: time.Since(c.started).Milliseconds(),
+		ToolName: c.Name, RowCount: len(c.result.Rows), ExecutionTime: time.Since(c.started).Milliseconds(),
 		Columns: c.result.Columns, ParameterMode: "none", ParameterCount: len(c.statement.Parameters),
 		SQLStatement: c.statement.SQL, Parameters: c.given, Coverage: c.Coverage,
+	}
+	if !c.source.Hidden {
+		m.Source = c.source.Name
 	}
 	if m.Columns == nil {
 		m.Columns = []mapepire.Column{}

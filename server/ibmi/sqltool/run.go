@@ -11,6 +11,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi"
 	"github.com/triage-mcp/triage-mcp/server/ibmi/db2sql"
 	"github.com/triage-mcp/triage-mcp/server/ibmi/mapepire"
+	"github.com/triage-mcp/triage-mcp/server/reach"
 )
 
 // Source is where a tool runs. Whether the tool may run there was settled when the catalog was built.
@@ -19,6 +20,8 @@ type Source struct {
 	System *ibmi.System
 	// AllowedRoutines may be called by ad hoc SQL, beyond those known to be harmless.
 	AllowedRoutines []string
+	// Hidden keeps the source's name, address and sign-on out of the answer.
+	Hidden bool
 }
 
 // call is one run of a tool, from its arguments to its rows.
@@ -123,9 +126,27 @@ func (c *call) takeStatement() error {
 // query keeps the rows that came before a failure, and says that they are not all.
 func (c *call) query(ctx context.Context) (err error) {
 	c.result, err = c.source.System.Query(ctx, c.access, c.statement)
+	if c.source.Hidden {
+		err = c.withoutSource(err)
+	}
 	if err != nil && c.result != nil && len(c.result.Rows) > 0 && !c.Writes {
 		c.Missed("the result broke off after %d rows: %v", len(c.result.Rows), err)
 		return nil
 	}
 	return err
+}
+
+// withoutSource lets Db2's verdict on the statement through, and replaces any other failure.
+func (c *call) withoutSource(err error) error {
+	if _, unanswered := errors.AsType[*reach.Error](err); !unanswered && !errors.Is(err, context.Canceled) {
+		return err
+	}
+	message := "the IBM i is unavailable, or its answer was too large; whoever may use the tool's IBMiSource is told why"
+	if errors.Is(err, context.DeadlineExceeded) {
+		message = "timed out; narrow the arguments, or try again"
+	}
+	if c.Writes {
+		message += ". The statement may or may not have taken effect; check before running it again"
+	}
+	return errors.New(message)
 }
