@@ -51,7 +51,7 @@ func (f *facts) asides(findings []Finding) (over, background []Aside) {
 	}
 	signals := slices.Concat(f.signals, f.patterns)
 	slices.SortStableFunc(signals, func(a, b signal) int {
-		return cmp.Or(min(len(b.signs), 1)-min(len(a.signs), 1), b.count+b.stale-a.count-a.stale)
+		return cmp.Or(trueFirst(len(a.signs) > 0, len(b.signs) > 0), b.inWindow()-a.inWindow())
 	})
 	for _, s := range signals {
 		var cause Cause
@@ -66,11 +66,19 @@ func (f *facts) asides(findings []Finding) (over, background []Aside) {
 		case restarted:
 			over = append(over, aside(cause, "not seen since the last launch", s.evidence()))
 		case usual:
-			background = append(background, aside(cause, "as usual", s.evidence()))
+			background = append(background, aside(cause, f.howUsual(s), s.evidence()))
 		case current, past:
 		}
 	}
 	return over, background
+}
+
+// howUsual does not call usual what only a few hours of log vouch for.
+func (f *facts) howUsual(s signal) string {
+	if s.source == "" && f.age(s) < settled {
+		return "steady, but seen for under six hours"
+	}
+	return "as usual"
 }
 
 // editReach is how soon after an edit of the configuration trouble must begin for the edit to be suspect.

@@ -34,6 +34,7 @@ const (
 	ProcessDown        Cause = "process_down"
 	RestartLoop        Cause = "restart_loop"
 	AppStartFailed     Cause = "app_start_failed"
+	AppStopped         Cause = "app_stopped"
 	PoolExhausted      Cause = "pool_exhausted"
 	HungThreads        Cause = "hung_threads"
 	NewErrors          Cause = "new_errors"
@@ -46,7 +47,7 @@ var (
 	stalls     = slices.Concat([]Cause{PoolExhausted, HungThreads}, anyFailure)
 	slowCalls  = slices.Concat([]Cause{DependencyDegraded}, stalls)
 	lostCalls  = slices.Concat([]Cause{DependencyDown}, slowCalls)
-	outages    = slices.Concat([]Cause{LaunchFailed, ProcessDown, RestartLoop, AppStartFailed}, anyFailure)
+	outages    = slices.Concat([]Cause{LaunchFailed, ProcessDown, RestartLoop, AppStartFailed, AppStopped}, anyFailure)
 	starvation = slices.Concat(outages, slowCalls)
 )
 
@@ -82,6 +83,7 @@ var rules = []rule{
 	{ProcessDown, processDown, stalls},
 	{RestartLoop, restartLoop, anyFailure},
 	{AppStartFailed, appStartFailed, anyFailure},
+	{AppStopped, appStopped, anyFailure},
 	{PoolExhausted, poolExhausted, stalls},
 	{HungThreads, hungThreads, stalls},
 	{NewErrors, newErrors, anyFailure},
@@ -93,7 +95,7 @@ func (c Cause) harm() int {
 	switch c {
 	case ProcessDown, LaunchFailed, RestartLoop:
 		return 3
-	case AppStartFailed, PortInUse:
+	case AppStartFailed, AppStopped, PortInUse:
 		return 2
 	default:
 		return 1

@@ -39,6 +39,10 @@ type facts struct {
 	// The rest is derived by interpret.
 	run     run
 	signals []signal
+	// suffering is set if the server shows what a failing dependency does to it. Trouble on another
+	// machine is a finding only then. sufferingSince is zero unless the server's log says.
+	suffering      bool
+	sufferingSince time.Time
 }
 
 // state is the outcome of a test that may not have been possible.
@@ -59,6 +63,9 @@ type health struct {
 	detail       string
 	applications []liberty.Application
 }
+
+// saysDown reports that the server itself says that it is unwell.
+func (h health) saysDown() bool { return h.state == bad && h.answered }
 
 type disk struct {
 	mount string

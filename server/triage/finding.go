@@ -1,7 +1,6 @@
 package triage
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -86,7 +85,7 @@ func (e entry) evidence() Evidence {
 
 func (s signal) evidence() Evidence {
 	quoted := s.latest.evidence()
-	if count := s.count + s.stale; count > 1 {
+	if count := s.inWindow(); count > 1 {
 		quoted.Count = count
 	}
 	return quoted
@@ -130,61 +129,11 @@ func (f *facts) echoed(finding Finding, causes ...Cause) []Finding {
 	return []Finding{finding}
 }
 
-// Call is a tool call that can be made as it is.
-type Call struct {
-	Tool      string    `json:"tool"`
-	Arguments Arguments `json:"arguments"`
-}
-
-// Arguments are those of all the tools that findings suggest.
-type Arguments struct {
-	Target    string   `json:"target,omitempty"`
-	Root      string   `json:"root,omitempty"`
-	Source    string   `json:"source,omitempty"`
-	Search    []string `json:"search,omitempty"`
-	StartTime string   `json:"start_time,omitempty"`
-	Timestamp string   `json:"timestamp,omitempty"`
-}
-
-func (c Call) String() string {
-	arguments, _ := answer.JSON(c.Arguments) // Strings always encode.
-	return c.Tool + " " + string(arguments)
-}
-
-func (f *facts) call(tool string) Call { return Call{tool, Arguments{Target: f.target}} }
-
-func (f *facts) showMoment(at time.Time) Call {
-	return Call{"timeline", Arguments{Target: f.target, Timestamp: seconds(at)}}
-}
-
-func (f *facts) showSignal(s signal) Call {
-	if s.source != "" {
-		return s.show(s.onset)
-	}
-	// One ID may wrap any exception. The class goes without its package, which the JVM's own notices spell with slashes.
-	if term := cmp.Or(s.latest.exception[strings.LastIndexByte(s.latest.exception, '.')+1:], s.latest.id); term != "" {
-		return Call{"analyze_logs", Arguments{Target: f.target, Search: []string{term}, StartTime: seconds(s.onset)}}
-	}
-	return f.showMoment(s.onset)
-}
-
-func (o origin) show(at time.Time) Call {
-	return Call{"syslog_context_tool", Arguments{Root: o.root, Source: o.source, Timestamp: seconds(at)}}
-}
-
-func seconds(at time.Time) string { return at.UTC().Format(time.RFC3339) }
-
 // finish bounds a finding and makes it safe to print.
 func (f *facts) finish(finding *Finding, offers func(tool string) bool) {
 	finding.Summary = answer.Quote(finding.Summary, maxQuote)
 	finding.Since = finding.Since.UTC().Truncate(time.Millisecond)
 	finding.Targets = []string{f.target}
 	finding.Evidence = slices.Clip(finding.Evidence[:min(len(finding.Evidence), maxEvidence)])
-	calls := []Call{}
-	for _, call := range finding.NextCalls {
-		if offers(call.Tool) && !slices.ContainsFunc(calls, func(other Call) bool { return other.Tool == call.Tool }) {
-			calls = append(calls, call)
-		}
-	}
-	finding.NextCalls = calls
+	finding.NextCalls = f.worthMaking(finding.NextCalls, offers)
 }

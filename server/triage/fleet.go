@@ -7,29 +7,29 @@ import (
 	"strings"
 )
 
-// fold joins the targets' reports. Findings of one cause and subject become one.
-func (r *Report) fold(targets []Target, reports []Report, gaps []Gap) {
+// fold joins the targets' diagnoses. Findings of one cause and subject become one.
+func (r *Report) fold(targets []Target, diagnoses []diagnosis, gaps []Gap) {
 	conditions := make([]string, len(targets))
-	for i, own := range reports {
+	for i, own := range diagnoses {
 		name := targets[i].Name
 		r.Targets = append(r.Targets, name)
-		if own.Complete { // A broken target has no report.
-			r.Merge(own.Coverage)
+		for _, note := range own.notes {
+			r.Note("%s", note)
 		}
-		for _, related := range own.Related {
+		for _, related := range own.related {
 			r.Related = including(r.Related, related)
 		}
-		r.Recovered, r.Background = foldAsides(r.Recovered, own.Recovered), foldAsides(r.Background, own.Background)
+		r.Recovered, r.Background = foldAsides(r.Recovered, own.recovered), foldAsides(r.Background, own.background)
 		switch {
-		case len(own.Findings) > 0:
-			conditions[i] = "has " + causes(own.Findings)
+		case len(own.findings) > 0:
+			conditions[i] = "has " + causes(own.findings)
 		case slices.ContainsFunc(gaps, func(gap Gap) bool { return slices.Contains(gap.Targets, name) }):
 			conditions[i] = "could not be fully checked"
 		default:
 			conditions[i], r.Healthy = "has no finding", append(r.Healthy, name)
 		}
 	}
-	r.foldFindings(reports)
+	r.foldFindings(diagnoses)
 	r.nameOddOnes(conditions)
 }
 
@@ -43,24 +43,24 @@ func causes(findings []Finding) string {
 
 // foldFindings takes the targets by how many share their root cause, so the widest
 // trouble comes first and every symptom still comes after a cause of it.
-func (r *Report) foldFindings(reports []Report) {
+func (r *Report) foldFindings(diagnoses []diagnosis) {
 	sharing := map[string]int{}
-	reports = slices.DeleteFunc(slices.Clone(reports), func(own Report) bool { return len(own.Findings) == 0 })
-	for _, own := range reports {
-		sharing[own.Findings[0].key()]++
+	diagnoses = slices.DeleteFunc(slices.Clone(diagnoses), func(own diagnosis) bool { return len(own.findings) == 0 })
+	for _, own := range diagnoses {
+		sharing[own.findings[0].key()]++
 	}
-	weight := func(own Report) int {
-		if own.Findings[0].Confidence == Possible {
+	weight := func(own diagnosis) int {
+		if own.findings[0].Confidence == Possible {
 			return 0
 		}
-		return sharing[own.Findings[0].key()]
+		return sharing[own.findings[0].key()]
 	}
-	slices.SortStableFunc(reports, func(a, b Report) int {
-		return cmp.Or(weight(b)-weight(a), worstHarm(b.Findings)-worstHarm(a.Findings), len(b.Findings)-len(a.Findings))
+	slices.SortStableFunc(diagnoses, func(a, b diagnosis) int {
+		return cmp.Or(weight(b)-weight(a), worstHarm(b.findings)-worstHarm(a.findings), len(b.findings)-len(a.findings))
 	})
 	index := map[string]int{}
-	for _, own := range reports {
-		for _, finding := range own.Findings {
+	for _, own := range diagnoses {
+		for _, finding := range own.findings {
 			if i, seen := index[finding.key()]; seen {
 				r.Findings[i].Targets = append(r.Findings[i].Targets, finding.Targets...)
 			} else {

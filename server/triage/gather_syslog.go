@@ -21,6 +21,7 @@ const (
 	killLines = `killed process \d+|kill process \d+|oom-kill:`
 	// maxPatternPages bounds the work on a source whose lines are all different.
 	maxPatternPages = 10
+	maxKillPages    = 50
 )
 
 // feedFacts are what one syslog source says.
@@ -41,14 +42,30 @@ func readFeed(ctx context.Context, from feed, since, now time.Time) (read feedFa
 		coverage.Missed("only %d of its %d kinds of line were looked at; use a shorter since", len(patterns.Patterns), patterns.PatternCount)
 	}
 
-	filter.Window.From, filter.Pattern = since.Add(-syslogHistory), killLines
-	lines, err := roots.Search(ctx, filter, syslog.Page{})
-	if err != nil {
-		return read, coverage, err
+	filter.Window.From = since.Add(-syslogHistory)
+	lines, killCoverage, err := readKillLines(ctx, roots, filter)
+	coverage.Merge(killCoverage)
+	read.kills = killsOf(from.origin, lines)
+	return read, coverage, err
+}
+
+// readKillLines pages back from the newest kill. In a storm of them it is the first that matters.
+func readKillLines(ctx context.Context, roots syslog.Roots, filter syslog.Filter) (lines []syslog.Entry, coverage answer.Coverage, err error) {
+	filter.Pattern, coverage = killLines, answer.Whole()
+	var page syslog.Page
+	for range maxKillPages {
+		found, err := roots.Search(ctx, filter, page)
+		if err != nil {
+			return lines, coverage, err
+		}
+		coverage.Merge(found.Coverage)
+		lines = slices.Concat(found.Entries, lines)
+		if page.Cursor = found.NextCursor; page.Cursor == "" || ctx.Err() != nil && !found.Complete {
+			return lines, coverage, nil
+		}
 	}
-	coverage.Merge(lines.Coverage)
-	read.kills = killsOf(from.origin, lines.Entries)
-	return read, coverage, nil
+	coverage.Missed("only its newest %d lines about the kernel's kills were read; syslog_grep_tool with until finds the earlier ones", len(lines))
+	return lines, coverage, nil
 }
 
 // readPatterns pages through the patterns that are new or spiking. The most frequent come first,
@@ -124,7 +141,7 @@ func signalsOf(from origin, result *syslog.Patterns, now time.Time) (signals []s
 		}
 		s := signal{origin: from, program: line.Program, first: p.First, onset: p.First, count: p.Count, earlier: p.BaselineCount}
 		s.latest = entry{last: p.Last, file: "syslog " + from.source, text: cmp.Or(line.Program, "-") + ": " + line.Message, fullText: line.Message, isError: true}
-		s.signs = slices.DeleteFunc(recognize(s.latest), func(sign *signature) bool { return sign.cause != DiskFull && sign.cause != FDExhausted })
+		s.signs = slices.DeleteFunc(recognize(s.latest), func(sign *signature) bool { return !sign.isExhaustion() })
 		s.latest.isError = isError
 		switch age := now.Sub(p.First); {
 		case !changed(p):
@@ -139,10 +156,13 @@ func signalsOf(from origin, result *syslog.Patterns, now time.Time) (signals []s
 	return signals
 }
 
+// isExhaustion picks the signatures that mean the same from any program.
+func (s *signature) isExhaustion() bool { return s.cause == DiskFull || s.cause == FDExhausted }
+
 // exhaustionMarks matter at any severity, since many programs log all at one.
 var exhaustionMarks = sync.OnceValue(func() (marks []string) {
 	for _, sign := range signatures {
-		if sign.cause == DiskFull || sign.cause == FDExhausted {
+		if sign.isExhaustion() {
 			marks = append(marks, sign.marks...)
 		}
 	}

@@ -10,8 +10,8 @@ import (
 // for minutes before it reports that it is out of memory, and clocks differ.
 const lateCause = 10 * time.Minute
 
-// diagnose runs every rule, and ranks what they find.
-func diagnose(f *facts) []Finding {
+// runRules runs every rule, and ranks what they find.
+func runRules(f *facts) []Finding {
 	var found []Finding
 	for _, rule := range rules {
 		for _, finding := range rule.find(f) {
@@ -23,20 +23,20 @@ func diagnose(f *facts) []Finding {
 			found = append(found, finding)
 		}
 	}
-	return rank(found)
+	return rank(found, f.since)
 }
 
 // rank puts each root cause before its symptoms, and first the root that accounts
 // for the worst harm. Findings come in the order of the rules, which breaks ties.
-func rank(findings []Finding) []Finding {
-	causeOf := link(findings)
-	chains := make([][]Finding, len(findings))
+// Since is the start of the window.
+func rank(findings []Finding, since time.Time) []Finding {
+	causeOf := link(findings, since)
+	var chains [][]Finding
 	for i := range findings {
 		if causeOf[i] < 0 {
-			chains[i] = chain(findings, causeOf, i)
+			chains = append(chains, chain(findings, causeOf, i))
 		}
 	}
-	chains = slices.DeleteFunc(chains, func(chain []Finding) bool { return chain == nil })
 	slices.SortStableFunc(chains, func(a, b []Finding) int {
 		return cmp.Or(cmp.Compare(worstHarm(b), worstHarm(a)), cmp.Compare(b[0].Confidence, a[0].Confidence))
 	})
@@ -44,18 +44,18 @@ func rank(findings []Finding) []Finding {
 }
 
 // link gives the index of each finding's nearest cause, or -1 for a root.
-func link(findings []Finding) []int {
+func link(findings []Finding, since time.Time) []int {
 	causeOf := slices.Repeat([]int{-1}, len(findings))
 	for i, symptom := range findings {
 		for j, cause := range findings {
-			if !cause.leadsTo(symptom) || descends(causeOf, j, i) {
+			if !cause.leadsTo(symptom, since) || descends(causeOf, j, i) {
 				continue
 			}
 			// Of two that could each explain the other, the earlier is the cause.
-			if symptom.leadsTo(cause) && cmp.Or(symptom.Since.Compare(cause.Since), i-j) < 0 {
+			if symptom.leadsTo(cause, since) && cmp.Or(symptom.Since.Compare(cause.Since), i-j) < 0 {
 				continue
 			}
-			if best := causeOf[i]; best < 0 || cause.Confidence > findings[best].Confidence || findings[best].leadsTo(cause) {
+			if best := causeOf[i]; best < 0 || cause.Confidence > findings[best].Confidence || findings[best].leadsTo(cause, since) {
 				causeOf[i] = j
 			}
 		}
@@ -63,8 +63,9 @@ func link(findings []Finding) []int {
 	return causeOf
 }
 
-func (f Finding) leadsTo(symptom Finding) bool {
-	late := !f.Since.IsZero() && !symptom.Since.IsZero() && f.Since.Sub(symptom.Since) > lateCause
+func (f Finding) leadsTo(symptom Finding, since time.Time) bool {
+	// What was there when the window opened may be of any age.
+	late := !f.Since.IsZero() && !symptom.Since.IsZero() && f.Since.Sub(later(symptom.Since, since)) > lateCause
 	return f.Confidence > Possible && f.Cause != symptom.Cause && !late && slices.Contains(f.explains, symptom.Cause) &&
 		(symptom.acceptsCause == nil || symptom.acceptsCause(f))
 }

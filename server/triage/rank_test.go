@@ -22,7 +22,7 @@ func TestRankKeepsEveryFindingAndPutsCausesFirst(t *testing.T) {
 				})
 			}
 		}
-		ranked := rank(findings)
+		ranked := rank(findings, time.Time{})
 		require.Len(t, ranked, len(findings))
 		for i, finding := range ranked {
 			if finding.SymptomOf != "" {
@@ -37,9 +37,9 @@ func TestRankKeepsEveryFindingAndPutsCausesFirst(t *testing.T) {
 func TestOfTwoThatExplainEachOtherTheEarlierLeads(t *testing.T) {
 	pool := Finding{Cause: PoolExhausted, explains: stalls, Since: time.Unix(100, 0)}
 	hung := Finding{Cause: HungThreads, explains: stalls, Since: time.Unix(50, 0)}
-	assert.Equal(t, HungThreads, rank([]Finding{pool, hung})[0].Cause)
+	assert.Equal(t, HungThreads, rank([]Finding{pool, hung}, time.Time{})[0].Cause)
 	hung.Since = time.Unix(150, 0)
-	assert.Equal(t, PoolExhausted, rank([]Finding{pool, hung})[0].Cause)
+	assert.Equal(t, PoolExhausted, rank([]Finding{pool, hung}, time.Time{})[0].Cause)
 }
 
 func TestSameHost(t *testing.T) {

@@ -5,7 +5,6 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 )
@@ -81,12 +80,14 @@ func tlsError(f *facts) []Finding {
 }
 
 func authFailure(f *facts) []Finding {
-	findings := f.fromLog(AuthFailure, "Credentials are being rejected.", f.call("read_config"))
+	findings := f.fromLog(AuthFailure, "Credentials are being rejected.")
 	if findings == nil {
 		return nil
 	}
+	// The other side logs why it refuses, and an IBM i only in its history.
+	findings[0].NextCalls = append(findings[0].NextCalls, f.showMoment(findings[0].Since), f.call("read_config"))
 	// A registry that is out of reach refuses every user, but a service that rejects a password was reached.
-	reached := slices.ContainsFunc(f.mentions(AuthFailure), func(s signal) bool { return !slices.Contains(refusedLogins, s.latest.id) })
+	reached := slices.ContainsFunc(f.mentions(AuthFailure), func(s signal) bool { return !s.routine() })
 	findings[0].acceptsCause = func(Finding) bool { return !reached }
 	for _, system := range f.systems {
 		for _, message := range system.Messages {
@@ -106,61 +107,4 @@ func (f *facts) hasLocalDependency() bool {
 	return slices.ContainsFunc(f.dependencies, func(d dependency) bool {
 		return strings.EqualFold(d.host, "localhost") || net.ParseIP(d.host).IsLoopback() || sameHost(d.host, f.host)
 	})
-}
-
-// suffering reports whether the server shows what a failing dependency does to it, and
-// since when if its log says. Trouble on another machine is a finding only then.
-func (f *facts) suffering() (onset time.Time, ok bool) {
-	signals := f.mentions(DependencyDown, DependencyDegraded, PoolExhausted, HungThreads, IBMiLockWait)
-	if errors := f.unexplainedErrors(); len(signals) == 0 && occurrences(errors) >= leastNewErrors {
-		signals = errors
-	}
-	if len(signals) > 0 {
-		return signals[0].onset, true
-	}
-	return onset, f.probed(unreachable) || f.health.state == bad && f.health.answered
-}
-
-// Web servers and proxies stand in front of the server, so their errors are its symptoms.
-var frontEnds = []string{"nginx", "haproxy", "httpd", "apache2", "envoy", "java", "liberty", "wlp"}
-
-// troubleElsewhere returns what other machines began to log by the time that the server began to suffer.
-func (f *facts) troubleElsewhere() []signal {
-	onset, suffering := f.suffering()
-	return currentOf(f.livePatterns(), func(s signal) bool {
-		enough := s.count >= leastNewSyslogErrors || s.latest.isError && (s.count >= 3 || f.probed(unreachable))
-		inTime := onset.IsZero() || s.onset.Sub(onset) < time.Minute && onset.Sub(s.latest.last) < killReach
-		return suffering && enough && inTime && (s.role != ownHost || f.hasLocalDependency()) && !containsAny(strings.ToLower(s.program), frontEnds)
-	})
-}
-
-// livePatterns counts a syslog pattern that has stopped as current if the server's trouble
-// began with it and goes on: a service that has died has nothing more to say.
-func (f *facts) livePatterns() []signal {
-	onset, suffering := f.suffering()
-	patterns := slices.Clone(f.patterns)
-	for i, s := range patterns {
-		if s.standing == recovered && suffering && (onset.IsZero() && f.probed(unreachable) || onset.Sub(s.latest.last).Abs() < killReach) {
-			patterns[i].standing = current
-		}
-	}
-	return patterns
-}
-
-// elsewhere is the finding of a cause that syslog shows. Summary takes the source's name.
-func (f *facts) elsewhere(cause Cause, summary string) []Finding {
-	signals := currentOf(f.livePatterns(), func(s signal) bool { return s.sign(cause) != nil })
-	if len(signals) == 0 || signals[0].role == ownHost && len(f.mentions(cause)) > 0 {
-		return nil
-	}
-	source := signals[0].source
-	finding := Finding{Summary: fmt.Sprintf(summary, source), subject: source, Confidence: Possible, explains: lostCalls}
-	if _, suffering := f.suffering(); suffering {
-		finding.Confidence = Confirmed
-	}
-	if signals[0].role == ownHost {
-		finding.explains = slices.Concat(starvation, lostCalls)
-	}
-	f.cite(&finding, signals)
-	return []Finding{finding}
 }

@@ -20,7 +20,7 @@ func (f *facts) systemFinding(system ibmi.Health, format string, args ...any) Fi
 		Summary: fmt.Sprintf("On IBM i %s, ", system.Source) + fmt.Sprintf(format, args...), subject: system.Source,
 		NextCalls: []Call{{"ibmi_health", Arguments{Source: system.Source}}},
 	}
-	if _, suffering := f.suffering(); suffering {
+	if f.suffering {
 		finding.Confidence = Confirmed
 	}
 	return finding

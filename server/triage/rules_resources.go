@@ -19,9 +19,9 @@ func oomKilled(f *facts) []Finding {
 	}
 	// The first kill is the one that started the trouble.
 	for _, k := range f.kills {
-		if onset, ok := f.killedDependency(k); ok {
+		if f.killedDependency(k) {
 			summary := fmt.Sprintf("The kernel on %s ran out of memory and killed %s", k.source, k.victim)
-			if gap := onset.Sub(k.at).Round(time.Second); !onset.IsZero() && gap > 0 {
+			if gap := f.sufferingSince.Sub(k.at).Round(time.Second); gap > 0 {
 				summary += fmt.Sprintf(", %s before the server's first error", gap)
 			}
 			finding := f.killFinding(k, summary+".")
@@ -58,16 +58,16 @@ func (f *facts) killedServer(k kill) bool {
 	return down && f.run.stop == nil && lastSign.Sub(k.at) < time.Minute+f.skew.Abs()
 }
 
-// killedDependency reports whether the server's calls began to fail just after a kill, and when.
-func (f *facts) killedDependency(k kill) (onset time.Time, ok bool) {
-	onset, suffering := f.suffering()
+// killedDependency reports whether the server's calls began to fail just after a kill.
+func (f *facts) killedDependency(k kill) bool {
 	switch {
-	case !suffering || k.role == ownHost && !f.hasLocalDependency():
-		return onset, false
-	case onset.IsZero():
-		return onset, !k.at.Before(f.since)
+	case !f.suffering || k.role == ownHost && !f.hasLocalDependency():
+		return false
+	case f.sufferingSince.IsZero():
+		return !k.at.Before(f.since)
 	}
-	return onset, k.at.Sub(onset) < 2*time.Minute+f.skew.Abs() && onset.Sub(k.at) < killReach+f.skew.Abs()
+	gap := f.sufferingSince.Sub(k.at)
+	return -gap < 2*time.Minute+f.skew.Abs() && gap < killReach+f.skew.Abs()
 }
 
 func (d disk) full() bool {

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/liberty"
 )
 
 func processDown(f *facts) []Finding {
@@ -85,6 +87,31 @@ func appStartFailed(f *facts) []Finding {
 	return nil
 }
 
+// appStopped leaves out a stop that is part of a shutdown, a restart or a replacement by
+// another application, and an old one on a server that runs others.
+func appStopped(f *facts) []Finding {
+	if f.process != good || f.run.stop != nil {
+		return nil
+	}
+	servesOthers := slices.ContainsFunc(f.health.applications, func(a liberty.Application) bool { return a.State != "stopped" })
+	for _, stop := range slices.Backward(f.loggedAfter(f.run.began(), "CWWKZ0009I", "WSVR0220I")) {
+		i := slices.IndexFunc(f.health.applications, func(a liberty.Application) bool {
+			return a.State == "stopped" && slices.Contains(words(stop.text), a.Name)
+		})
+		replaced := len(f.loggedAfter(stop.last.Add(-editReach), "CWWKZ0001I", "CWWKZ0003I", "WSVR0221I")) > 0
+		if i < 0 || f.now.Sub(stop.last) < quietWhenRepaired || servesOthers && (replaced || stop.last.Before(f.since)) {
+			continue
+		}
+		name := f.health.applications[i].Name
+		return []Finding{{
+			Summary: fmt.Sprintf("The application %s was stopped, and has not been started again.", name), subject: name,
+			Since: stop.last, Evidence: []Evidence{stop.evidence()},
+			NextCalls: []Call{f.showMoment(stop.last), f.call("health_check")},
+		}}
+	}
+	return nil
+}
+
 func portInUse(f *facts) []Finding {
 	return f.fromLog(PortInUse, "The server could not bind a port, usually because another process has it.", f.call("health_check"))
 }
@@ -125,24 +152,33 @@ const (
 
 // newErrors reports errors that no other rule knows, in the server's log or else in syslog.
 func newErrors(f *facts) []Finding {
-	signals, where := f.unexplainedErrors(), "The server logs"
+	signals := f.unexplainedErrors()
 	if occurrences(signals) < leastNewErrors || signals[0].count < 3 {
-		signals = currentOf(f.patterns, func(s signal) bool { return s.latest.isError && len(s.signs) == 0 && s.count >= leastNewSyslogErrors })
-		if _, suffering := f.suffering(); len(signals) == 0 || suffering && len(f.troubleElsewhere()) > 0 {
-			return nil
-		}
-		where = "The syslog of " + signals[0].source + " has"
+		return newSyslogErrors(f)
 	}
-	finding := Finding{
-		Summary: fmt.Sprintf("%s %d errors that are new or far above their usual rate.", where, occurrences(signals)),
-		subject: signals[0].source + signals[0].latest.id + signals[0].latest.exception,
+	summary := "The server logs %d errors that are new or far above their usual rate."
+	if f.asOldAsLog(signals[0]) && f.age(signals[0]) >= habit {
+		summary = "The server logs %d errors, and its log does not reach back to a time without them."
 	}
-	f.cite(&finding, signals)
-	if signals[0].source != "" {
-		finding.explains = []Cause{} // Nothing ties them to the server's own trouble.
+	return []Finding{f.errorsFinding(fmt.Sprintf(summary, occurrences(signals)), signals)}
+}
+
+func newSyslogErrors(f *facts) []Finding {
+	signals := currentOf(f.patterns, func(s signal) bool { return s.latest.isError && len(s.signs) == 0 && s.count >= leastNewSyslogErrors })
+	if len(signals) == 0 || len(f.troubleElsewhere()) > 0 {
+		return nil
 	}
-	finding.NextCalls = append(finding.NextCalls, f.showMoment(finding.Since))
+	summary := fmt.Sprintf("The syslog of %s has %d errors that are new or far above their usual rate.", signals[0].source, occurrences(signals))
+	finding := f.errorsFinding(summary, signals)
+	finding.explains = []Cause{} // Nothing ties them to the server's own trouble.
 	return []Finding{finding}
+}
+
+func (f *facts) errorsFinding(summary string, signals []signal) Finding {
+	finding := Finding{Summary: summary, subject: signals[0].source + signals[0].latest.id + signals[0].latest.exception}
+	f.cite(&finding, signals)
+	finding.NextCalls = append(finding.NextCalls, f.showMoment(finding.Since))
+	return finding
 }
 
 // unexplainedErrors are the current errors that have no signature, the most frequent first.

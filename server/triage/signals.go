@@ -46,6 +46,8 @@ func (s signal) sign(cause Cause) *signature {
 	return nil
 }
 
+func (s signal) inWindow() int { return s.count + s.stale }
+
 func (s signal) lasting() bool { return len(s.signs) > 0 && s.signs[0].lasting }
 
 // run is the server's latest life, as its log tells it. The log is used rather than
@@ -68,8 +70,12 @@ func (f *facts) interpret() {
 	f.run = latestRun(f.log, f.since)
 	f.signals = f.group()
 	for i := range f.signals {
-		f.signals[i].standing = f.judge(&f.signals[i], f.log[0].first)
+		s := &f.signals[i]
+		if s.standing = f.judge(s); s.standing == current && f.ranIntoWindow(*s) {
+			s.onset = s.first
+		}
 	}
+	f.suffering, f.sufferingSince = f.findSuffering()
 }
 
 func latestRun(log []entry, since time.Time) (r run) {
@@ -162,7 +168,7 @@ func (f *facts) logged(cause Cause) []signal {
 		weight += float64(s.count) / float64(least)
 		// A dependency that was away when the server started may be back by now.
 		mayBeBack := (cause == DependencyDown || cause == DNSFailure) && f.probed(reachable)
-		if s.lasting() && !mayBeBack || !s.lasting() && least <= 3 && f.health.state == bad && f.health.answered {
+		if s.lasting() && !mayBeBack || !s.lasting() && least <= 3 && f.health.saysDown() {
 			return found
 		}
 	}

@@ -23,9 +23,6 @@ type signature struct {
 	wraps bool
 }
 
-// refusedLogins are about the server's users, and not about its own credentials.
-var refusedLogins = []string{"CWWKS1100A", "CWIML4529E", "CWIML4537E", "SECJ0369E"}
-
 // signatures are tried by ID, and then by mark in this order.
 var signatures = []signature{
 	{cause: LaunchFailed, ids: []string{"CWWKE0005E", "CWWKE0018E", "WSVR0009E", "JVMJ9VM007E", "JVMJ9VM015W"}, lasting: true, wraps: true},
@@ -51,6 +48,10 @@ var signatures = []signature{
 		"ORA-12516", "ORA-12519", "ORA-12520", "ORA-00018", "ORA-00020", "ORA-00257", "ORA-01653", "SQLCODE=-1040", "SQLCODE=-964", "SQLCODE=-904",
 		"SQL State = 53", "too many clients", "Too many connections", "MQRC_MAX_CONNS_LIMIT_REACHED", "MQRC_CHANNEL_NOT_AVAILABLE", "MQRC_Q_FULL",
 	}, least: 3},
+	// The database only reads, as after a failover to its standby.
+	{cause: DependencyDegraded, marks: []string{
+		"SQL State = 25006", "in a read-only transaction", "ORA-16000", "SQLCODE=-1773", "SQLCODE=-1776", "--read-only option", "--super-read-only option",
+	}, least: 3},
 	{cause: AuthFailure, marks: []string{
 		"SQLInvalidAuthorizationSpecException", "javax.naming.AuthenticationException", "error code 49", "MQRC_NOT_AUTHORIZED", "JMSWMQ2013",
 		"ORA-01017", "ORA-28000", "ORA-28001", "SQL30082", "ERRORCODE=-4214", "28P01", "SQLSTATE=28", "SQL State = 28", "SQLState: 28", "AS400SecurityException",
@@ -58,7 +59,7 @@ var signatures = []signature{
 		"SQLSTATE=08004", "SQL State = 08004", "password authentication failed", "Access denied for user", "Login failed for user",
 	}},
 	// People mistype passwords all day.
-	{cause: AuthFailure, ids: refusedLogins, least: 10},
+	{cause: AuthFailure, ids: []string{"CWWKS1100A", "CWIML4529E", "CWIML4537E", "SECJ0369E"}, least: 10},
 	{cause: IBMiLockWait, marks: []string{"SQL0913", "CPF5027"}, least: 3},
 	{cause: DependencyDown, marks: []string{
 		"ConnectException", "NoRouteToHostException", "Connection refused", "javax.naming.CommunicationException", "CommunicationsException",
@@ -73,6 +74,8 @@ var signatures = []signature{
 // vagueSignatures apply when nothing above does: they say that a call failed, but not why.
 var vagueSignatures = []signature{
 	{cause: DependencyDegraded, ids: []string{"J2CA0021E", "J2CA0027E", "J2CA0046E", "J2CA0056I", "DSRA8100E", "WTRN0006W", "JMSWMQ0018", "JMSCMQ0001", "CWIML4520E"}, least: 5},
+	// Tokens of OpenID Connect and JWT are refused. Some expire all day.
+	{cause: AuthFailure, ids: []string{"CWWKS1706E", "CWWKS1737E", "CWWKS1739E", "CWWKS5523E", "CWWKS6031E"}, least: 10},
 }
 
 // sqlState finds the SQL state in DSRA0010E, whose label for it is translated.

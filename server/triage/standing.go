@@ -15,21 +15,17 @@ const (
 	// quietWhenRepaired is enough where there is a sign of repair: the dependency accepts
 	// connections again, or an application or the configuration was replaced afterwards.
 	quietWhenRepaired = 2 * time.Minute
-	// habit is how long an error must have gone on to count as usual.
-	habit = 20 * time.Minute
-	// spike is how many times its earlier rate makes a usual error unusual.
-	spike = 5
 )
 
-// judge gives a signal's standing. Its log was read from a given moment on.
-func (f *facts) judge(s *signal, readFrom time.Time) standing {
+// judge gives a signal's standing.
+func (f *facts) judge(s *signal) standing {
 	quiet := f.now.Sub(s.latest.last)
 	switch {
 	case s.lasting() && !s.onset.IsZero():
 		return f.judgeLasting(s)
-	case s.count+s.stale == 0:
+	case s.inWindow() == 0:
 		return past
-	case f.isUsual(s, readFrom):
+	case f.isUsual(*s):
 		return usual
 	case s.count == 0:
 		return restarted
@@ -53,24 +49,6 @@ func (f *facts) judge(s *signal, readFrom time.Time) standing {
 var flapping = signature{cause: DependencyDegraded, least: 3}
 
 func (f *facts) ailing() bool { return f.health.state == bad || f.process == bad }
-
-// isUsual reports whether a message has long come at about this rate.
-func (f *facts) isUsual(s *signal, readFrom time.Time) bool {
-	if len(s.signs) > 0 && s.signs[0].least == 0 && (f.ailing() || s.signs[0].cause != TLSError && f.now.Sub(s.first) < 6*time.Hour) {
-		return false // An outage does not become noise by outlasting the window.
-	}
-	// Nor do failing calls, if the log had gone without them for longer than they have lasted.
-	if age := f.now.Sub(s.first); len(s.signs) > 0 && s.signs[0].least <= 3 && s.count >= 10 && age < 6*time.Hour && s.first.Sub(readFrom) > age {
-		return false
-	}
-	window, inWindow := f.now.Sub(f.since), float64(s.count+s.stale)
-	if before := f.since.Sub(s.first); before >= habit {
-		return inWindow <= spike*max(1, float64(s.earlier)*float64(window)/float64(before))
-	}
-	// With nothing to compare with, it is usual if it is as old as the log and has not piled up lately.
-	age := f.now.Sub(s.first)
-	return age >= habit && s.first.Sub(readFrom) <= age/4 && float64(s.burst) <= 0.8*inWindow
-}
 
 // judgeLasting decides on a state that was entered in this run, however long ago.
 func (f *facts) judgeLasting(s *signal) standing {

@@ -49,6 +49,11 @@ type Event struct {
 	cause Cause
 }
 
+// isStep reports a start, stop or edit. Each is a step of the story, so none is folded.
+func (e Event) isStep() bool { return e.Kind == KindLifecycle || e.Kind == KindConfig }
+
+func (e Event) major() bool { return e.isError || e.cause != "" || e.isStep() }
+
 // Timeline is the answer of BuildTimeline.
 type Timeline struct {
 	From time.Time `json:"from"`
@@ -80,6 +85,17 @@ func BuildTimeline(ctx context.Context, estate Estate, moment time.Time, window 
 	return t
 }
 
+// trueFirst compares for sorting.
+func trueFirst(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case a:
+		return -1
+	}
+	return 1
+}
+
 func compareEvents(a, b Event) int {
 	return cmp.Or(a.Time.Compare(b.Time), strings.Compare(a.Source, b.Source))
 }
@@ -100,8 +116,7 @@ func foldEvents(events []Event) (folded []Event) {
 	first := map[likeness]int{}
 	for i, e := range events {
 		j, seen := first[keys[i]]
-		// Each start, stop and edit is a step of the story.
-		if !seen || count[keys[i]] < leastRepeats || e.Kind == KindLifecycle || e.Kind == KindConfig {
+		if !seen || count[keys[i]] < leastRepeats || e.isStep() {
 			first[keys[i]], folded = len(folded), append(folded, e)
 			continue
 		}
@@ -114,15 +129,8 @@ func foldEvents(events []Event) (folded []Event) {
 // keep takes the events that fit: first starts, stops, edits and errors, then the rest, and from
 // each source in turn. A source's known causes go first, and then what is nearest to the moment.
 func (t *Timeline) keep(events []Event, moment time.Time) {
-	minor := func(e Event) int {
-		if e.isError || e.cause != "" || e.Kind == KindLifecycle || e.Kind == KindConfig {
-			return 0
-		}
-		return 1
-	}
-	unknown := func(e Event) int { return 1 - min(len(e.cause), 1) }
 	slices.SortStableFunc(events, func(a, b Event) int {
-		return cmp.Or(minor(a)-minor(b), unknown(a)-unknown(b), cmp.Compare(a.Time.Sub(moment).Abs(), b.Time.Sub(moment).Abs()))
+		return cmp.Or(trueFirst(a.major(), b.major()), trueFirst(a.cause != "", b.cause != ""), cmp.Compare(a.Time.Sub(moment).Abs(), b.Time.Sub(moment).Abs()))
 	})
 	type ranked struct {
 		Event
@@ -130,11 +138,11 @@ func (t *Timeline) keep(events []Event, moment time.Time) {
 	}
 	queue, turns := make([]ranked, len(events)), map[string]int{}
 	for i, e := range events {
-		key := fmt.Sprint(e.Kind, e.Source, minor(e))
+		key := fmt.Sprint(e.Kind, e.Source, e.major())
 		turns[key]++
 		queue[i] = ranked{e, turns[key]}
 	}
-	slices.SortStableFunc(queue, func(a, b ranked) int { return cmp.Or(minor(a.Event)-minor(b.Event), a.turn-b.turn) })
+	slices.SortStableFunc(queue, func(a, b ranked) int { return cmp.Or(trueFirst(a.major(), b.major()), a.turn-b.turn) })
 
 	t.Events = []Event{}
 	room := answer.MaxText - 600 - len(strings.Join(t.Notices, "\n"))

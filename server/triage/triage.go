@@ -47,9 +47,9 @@ type OddOne struct {
 // Triage examines the estate's targets from a moment on.
 func Triage(ctx context.Context, estate Estate, since time.Time) Report {
 	x := &examination{visit: visit{Estate: estate}, since: since, now: time.Now().UTC()}
-	reports := make([]Report, len(estate.Targets))
+	diagnoses := make([]diagnosis, len(estate.Targets))
 	x.eachTarget(func(i int, target Target) {
-		reports[i] = decide(x.gather(ctx, target), estate.Offers)
+		diagnoses[i] = decide(x.gather(ctx, target), estate.Offers)
 	})
 
 	report := Report{
@@ -64,30 +64,37 @@ func Triage(ctx context.Context, estate Estate, since time.Time) Report {
 		x.cover(&report.Coverage, 12, 500)
 	}
 	report.NotChecked = append([]Gap{}, x.gaps[:min(len(x.gaps), maxGaps)]...)
-	report.fold(estate.Targets, reports, x.gaps)
+	report.fold(estate.Targets, diagnoses, x.gaps)
 	report.bound()
 	report.write(budget)
 	return report
 }
 
+// diagnosis is what was made of one target. A broken target has the zero value.
+type diagnosis struct {
+	findings              []Finding
+	recovered, background []Aside
+	related, notes        []string
+}
+
 // decide is the whole of the reasoning about one target.
-func decide(f *facts, offers func(tool string) bool) Report {
+func decide(f *facts, offers func(tool string) bool) diagnosis {
 	f.interpret()
-	report := Report{Findings: diagnose(f), Related: f.related, Coverage: answer.Whole()}
-	for i := range report.Findings {
-		if i == 0 {
-			f.suspectEdit(&report.Findings[i])
-		}
-		f.finish(&report.Findings[i], offers)
+	d := diagnosis{findings: runRules(f), related: f.related}
+	if len(d.findings) > 0 {
+		f.suspectEdit(&d.findings[0])
 	}
-	report.Recovered, report.Background = f.asides(report.Findings)
+	for i := range d.findings {
+		f.finish(&d.findings[i], offers)
+	}
+	d.recovered, d.background = f.asides(d.findings)
 	if f.health.state == unknown && f.health.answered {
-		report.Note("Where a server has no health endpoint that we may ask, it is known only to answer HTTP.")
+		d.notes = append(d.notes, "Where a server has no health endpoint that we may ask, it is known only to answer HTTP.")
 	}
 	if f.skew != 0 {
-		report.Note("%s", skewNotice(f.target+"'s host", f.skew))
+		d.notes = append(d.notes, skewNotice(f.target+"'s host", f.skew))
 	}
-	return report
+	return d
 }
 
 func skewNotice(who string, skew time.Duration) string {

@@ -69,3 +69,49 @@ func TestRefusedLoginsFollowFromALostRegistry(t *testing.T) {
 	require.Equal(t, []string{"dependency_down", "auth_failure"}, r.causes())
 	assert.Equal(t, "dependency_down", r.Findings[1].SymptomOf)
 }
+
+func TestOldOutageIsDatedAndTiedToItsKill(t *testing.T) {
+	t.Parallel()
+	s := newStage(t)
+	s.start(30 * hour)
+	s.database("127.0.0.1", s.closedPort())
+	s.oomKill(3*hour+4*second, "shop-db", "postgres")
+	s.repeat(3*hour, 0, 20*second, 'E', poolTimeout)
+	r := triage(t, s.serve().Client, orders)
+	require.Equal(t, []string{"oom_killed", "dependency_down", "pool_exhausted"}, r.causes(), r.text)
+	assert.Contains(t, r.Findings[0].Summary, "4s before")
+}
+
+// These began before the window, and no estate here is healthy for that.
+func TestOldOutages(t *testing.T) {
+	failure := thrown("java.lang.IllegalStateException: no tax table")
+	run(t, []incident{
+		{"the log holds nothing but the flood", "new_errors", func(s *stage) { s.repeat(2*hour, 0, 2*second, 'E', "%s", failure) }},
+		{"well for an hour, failing for two", "new_errors", func(s *stage) {
+			s.start(3 * hour)
+			s.repeat(2*hour, 0, minute, 'E', "%s", failure)
+		}},
+		{"failing all night", "new_errors", func(s *stage) {
+			s.start(90 * hour)
+			s.repeat(11*hour, 0, 15*second, 'E', "%s", failure)
+		}},
+		{"a partner has been slow for three hours", "dependency_degraded", func(s *stage) {
+			s.start(30 * hour)
+			s.repeat(3*hour, 0, 30*second, 'E', "%s", thrown("java.net.SocketTimeoutException: Read timed out"))
+		}},
+		{"the database's disk has been full for four hours", "disk_full pool_exhausted", func(s *stage) {
+			s.start(30 * hour)
+			s.sysRepeat(4*hour+minute, 0, 30*second, "shop-db", "postgres", "ERR", "could not extend file: No space left on device")
+			s.repeat(4*hour, 0, 30*second, 'E', poolTimeout)
+		}},
+		{"healthy: a scanner has asked for missing pages since noon", "", func(s *stage) {
+			s.start(30 * hour)
+			s.repeat(3*hour, 0, 5*second, 'E', "SRVE0190E: File not found: /wp-login.php")
+		}},
+		{"healthy: one version of the application replaced another", "", func(s *stage) {
+			s.start(30 * hour)
+			s.log(10*minute, 'A', "CWWKZ0001I: Application orders-2 started in 3 seconds.")
+			s.log(9*minute, 'A', "CWWKZ0009I: The application orders has stopped successfully.")
+		}},
+	})
+}
