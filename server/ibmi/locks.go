@@ -48,6 +48,8 @@ type lockRow struct {
 	lockedThing
 }
 
+func (r lockRow) waits() bool { return r.Status != "HELD" }
+
 type lockedThing struct {
 	TableLibrary  string `json:"SYSTEM_TABLE_SCHEMA"`
 	Table         string `json:"SYSTEM_TABLE_NAME"`
@@ -81,24 +83,16 @@ func (c *checkup) readLocks(ctx context.Context, blocked []string) error {
 			failure = fmt.Errorf("only %d jobs' locks were looked up; QSYS2.JOB_LOCK_INFO has the others", maxLockLookups)
 			break
 		}
-		var errs []error
-		for _, sql := range []string{recordLocksSQL, objectLocksSQL} {
-			rows, more, err := selectRows[lockRow](ctx, c.System, maxReadRows, sql, job)
-			if more {
-				c.cut("only %d locks on what %s waits for were read, so holders and waiters may be missing", maxReadRows, job)
-			}
-			all, errs = append(all, rows...), append(errs, err)
-			for _, row := range rows {
-				explained[row.Job] = explained[row.Job] || row.Status != "HELD"
-			}
-			if explained[job] {
-				break
-			}
+		rows, err := c.lookUpLocks(ctx, job)
+		all = append(all, rows...)
+		for _, row := range rows {
+			explained[row.Job] = explained[row.Job] || row.waits()
+		}
+		if err != nil {
+			failure = err
+			break
 		}
 		if !explained[job] {
-			if failure = errors.Join(errs...); failure != nil {
-				break
-			}
 			failure = fmt.Errorf("the lock that %s waits for was not found; it may have been granted since, or be internal", job)
 		}
 	}
@@ -107,6 +101,21 @@ func (c *checkup) readLocks(ctx context.Context, blocked []string) error {
 		c.health.Locks = c.health.Locks[:maxLocks]
 	}
 	return failure
+}
+
+// lookUpLocks reads the locks on what a job waits for: records, or else objects. It fails only if neither shows the wait.
+func (c *checkup) lookUpLocks(ctx context.Context, job string) (all []lockRow, failure error) {
+	for _, sql := range []string{recordLocksSQL, objectLocksSQL} {
+		rows, more, err := selectRows[lockRow](ctx, c.System, maxReadRows, sql, job)
+		if more {
+			c.cut("only %d locks on what %s waits for were read, so holders and waiters may be missing", maxReadRows, job)
+		}
+		all, failure = append(all, rows...), errors.Join(failure, err)
+		if slices.ContainsFunc(rows, func(row lockRow) bool { return row.Job == job && row.waits() }) {
+			return all, nil
+		}
+	}
+	return all, failure
 }
 
 // contended pairs those who wait for each thing with those who hold it.
@@ -121,26 +130,31 @@ func contended(rows []lockRow) []Lock {
 	}
 	locks := []Lock{}
 	for _, thing := range order {
-		lock, waiting := thing.lock(), map[string]bool{}
-		lock.Holders = []string{}
-		for _, row := range byThing[thing] {
-			if row.Status != "HELD" && !waiting[row.Job] {
-				waiting[row.Job], lock.Waiters = true, addJob(lock.Waiters, row.Job)
-			}
-		}
-		// Every job that has a file open holds *SHRRD on it, so the strongest holders go first.
-		slices.SortStableFunc(byThing[thing], func(a, b lockRow) int { return strength(b.State) - strength(a.State) })
-		for _, row := range byThing[thing] {
-			if row.Status == "HELD" && (!waiting[row.Job] || len(waiting) > 1) && (lock.State == "" || lock.State == name(row.State)) {
-				lock.State, lock.Holders = name(row.State), addJob(lock.Holders, row.Job)
-			}
-		}
-		if lock.Waiting = len(waiting); lock.Waiting > 0 {
+		if lock := summarize(thing, byThing[thing]); lock.Waiting > 0 {
 			locks = append(locks, lock)
 		}
 	}
 	slices.SortStableFunc(locks, func(a, b Lock) int { return b.Waiting - a.Waiting })
 	return locks
+}
+
+func summarize(thing lockedThing, rows []lockRow) Lock {
+	lock, waiting := thing.lock(), map[string]bool{}
+	for _, row := range rows {
+		if row.waits() {
+			waiting[row.Job], lock.Waiters = true, addJob(lock.Waiters, row.Job)
+		}
+	}
+	lock.Waiting, lock.Holders = len(waiting), []string{}
+	// Every job that has a file open holds *SHRRD on it, so only the strongest holders are named.
+	slices.SortStableFunc(rows, func(a, b lockRow) int { return strength(b.State) - strength(a.State) })
+	for _, row := range rows {
+		onlyWaiter := waiting[row.Job] && lock.Waiting == 1 // Its own lock is not what blocks it.
+		if !row.waits() && !onlyWaiter && (lock.State == "" || lock.State == name(row.State)) {
+			lock.State, lock.Holders = name(row.State), addJob(lock.Holders, row.Job)
+		}
+	}
+	return lock
 }
 
 func strength(state string) int {

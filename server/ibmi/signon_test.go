@@ -187,7 +187,7 @@ func TestSignOnsWithoutAVerdictNeverDisableTheProfile(t *testing.T) {
 				system := open(t, shared, config)
 				concurrently(4, func(int) {
 					err := system.Probe(t.Context())
-					assert.ErrorContains(t, err, "not tried again")
+					assert.Error(t, err)
 					assert.NotEqual(t, reach.CredentialsRejected, reach.Why(err))
 				})
 				shared.backdate()

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"math"
 	"reflect"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -13,53 +12,8 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
+	"github.com/triage-mcp/triage-mcp/server/ibmi/sqltool"
 )
-
-// Environment looks a variable up, as os.LookupEnv does.
-type Environment func(name string) (string, bool)
-
-func (e Environment) get(name string) string {
-	value, _ := e(name)
-	return strings.TrimSpace(value)
-}
-
-// Flag reads a switch from a variable. For a typo it returns the fallback and an error.
-func (e Environment) Flag(name string, fallback bool) (bool, error) {
-	if e.get(name) == "" {
-		return fallback, nil
-	}
-	value, err := parseBool(e.get(name))
-	if err != nil {
-		return fallback, errors.New(name + ": " + err.Error())
-	}
-	return value, nil
-}
-
-func parseBool(text string) (bool, error) {
-	switch strings.ToLower(text) {
-	case "true", "yes", "on", "1":
-		return true, nil
-	case "false", "no", "off", "0":
-		return false, nil
-	}
-	return false, errors.New("it must be true or false")
-}
-
-// expand substitutes variables. One that is not set stays as it was written.
-func (e Environment) expand(text string) string {
-	return marker.ReplaceAllStringFunc(text, func(found string) string {
-		name := marker.FindStringSubmatch(found)[1]
-		if value, set := e(name); set {
-			return value
-		}
-		return "${" + name + "}"
-	})
-}
-
-// unset names the variables that a value uses and that are empty or not set.
-func (e Environment) unset(n node) []string {
-	return slices.DeleteFunc(n.variables(), func(name string) bool { return e.get(name) != "" })
-}
 
 // decode fills a struct by its JSON tags, so that packs and ToolSets share one set of types. A scalar takes
 // the type of its field however it is quoted, and unknown keys are ignored, as IBM's servers do.
@@ -88,12 +42,16 @@ func (e Environment) decodeValue(n node, into reflect.Value) error {
 		if n.Kind != yaml.MappingNode {
 			return n.errorf("it must be a map of keys to values")
 		}
-		return e.decodeEntries(n, into)
+		if into.Kind() == reflect.Struct {
+			return e.decodeFields(n, into)
+		}
+		into.Set(reflect.MakeMap(into.Type()))
+		return e.decodeItems(n, into.Type().Elem(), func(key string, item reflect.Value) { into.SetMapIndex(reflect.ValueOf(key), item) })
 	case reflect.Slice:
 		if n.Kind != yaml.SequenceNode {
 			return n.errorf("it must be a list")
 		}
-		return e.decodeEntries(n, into)
+		return e.decodeItems(n, into.Type().Elem(), func(_ string, item reflect.Value) { into.Set(reflect.Append(into, item)) })
 	}
 	if n.Kind != yaml.ScalarNode {
 		return n.errorf("it must be a single value; quote it if it is text")
@@ -104,42 +62,26 @@ func (e Environment) decodeValue(n node, into reflect.Value) error {
 	return nil
 }
 
-func (e Environment) decodeEntries(n node, into reflect.Value) error {
+func (e Environment) decodeItems(n node, itemType reflect.Type, add func(key string, item reflect.Value)) error {
 	var errs []error
-	for name, entry := range n.entries() {
-		if into.Kind() == reflect.Struct {
-			if field := fieldByTag(into, name); field.IsValid() {
-				errs = append(errs, e.decodeValue(entry, field))
-			}
-			continue
-		}
-		item := reflect.New(into.Type().Elem()).Elem()
-		errs = append(errs, e.decodeValue(entry, item))
-		switch {
-		case entry.absent():
-		case into.Kind() == reflect.Slice:
-			into.Set(reflect.Append(into, item))
-		case into.IsNil():
-			into.Set(reflect.MakeMap(into.Type()))
-			fallthrough
-		default:
-			into.SetMapIndex(reflect.ValueOf(name), item)
+	for key, entry := range n.entries() {
+		if !entry.absent() {
+			item := reflect.New(itemType).Elem()
+			errs = append(errs, e.decodeValue(entry, item))
+			add(key, item)
 		}
 	}
 	return errors.Join(errs...)
 }
 
-func fieldByTag(of reflect.Value, name string) reflect.Value {
-	for field, value := range of.Fields() {
-		if field.Anonymous {
-			if inner := fieldByTag(value, name); inner.IsValid() {
-				return inner
-			}
-		} else if tag, _, _ := strings.Cut(field.Tag.Get("json"), ","); tag == name && field.IsExported() {
-			return value
+func (e Environment) decodeFields(n node, into reflect.Value) error {
+	var errs []error
+	for _, field := range reflect.VisibleFields(into.Type()) {
+		if key, _, _ := strings.Cut(field.Tag.Get("json"), ","); key != "" {
+			errs = append(errs, n.checkSpelling(key), e.decodeValue(n.child(key), into.FieldByIndex(field.Index)))
 		}
 	}
-	return reflect.Value{}
+	return errors.Join(errs...)
 }
 
 func setScalar(into reflect.Value, text string) error {
@@ -147,12 +89,14 @@ func setScalar(into reflect.Value, text string) error {
 		into.SetString(text)
 		return nil
 	}
-	if text = strings.TrimSpace(text); into.Kind() == reflect.Bool {
-		value, err := parseBool(text)
-		into.SetBool(value)
-		return err
+	if into.Kind() == reflect.Bool {
+		value, ok := sqltool.ParseBool(text)
+		if into.SetBool(value); !ok {
+			return errNotBool
+		}
+		return nil
 	}
-	number, err := strconv.ParseFloat(text, 64)
+	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	switch {
 	case err != nil || math.IsNaN(number) || math.IsInf(number, 0):
 		return errors.New("it must be a number")

@@ -89,25 +89,12 @@ func (m *Manifests) note(format string, args ...any) {
 }
 
 func (m *Manifests) addSource(p *Packs, s *source) error {
-	if unset := p.env.unset(s.child("host")); len(unset) > 0 {
-		return s.child("host").errorf("the variable %s is not set; set it in the environment or in .env", unset[0])
+	if err := p.env.checkVariables(s.child("host")); err != nil {
+		return err
 	}
 	object := s.object.DeepCopy()
 	spec, name := &object.Spec, objectName(s.name)
-	// Sources with one login share one Secret, so that a wrong password is tried once for them all.
-	first := p.sources[slices.IndexFunc(p.sources, func(other *source) bool {
-		return other.keys.Host == s.keys.Host && reflect.DeepEqual(other.secret, s.secret)
-	})]
-	if spec.SecretRef.Name = objectName(first.name); first == s {
-		command := "kubectl create secret generic " + name + " --from-literal=username=USER --from-file=password=FILE"
-		if s.keys.CAFile != "" {
-			command += " --from-file=ca.crt=" + s.keys.CAFile
-		}
-		if m.namespace != "" {
-			command += " -n " + m.namespace
-		}
-		m.note("create the Secret: %s", command)
-	}
+	spec.SecretRef.Name = m.secretFor(p, s)
 	for _, t := range p.tools {
 		if t.Tool != nil && t.source == s.name {
 			spec.AllowWrites, spec.AdHocSQL, spec.AdHocWrites = spec.AllowWrites || t.Writes, spec.AdHocSQL || t.AdHoc, spec.AdHocWrites || t.AdHoc && t.Writes
@@ -132,6 +119,25 @@ func (m *Manifests) addSource(p *Packs, s *source) error {
 		m.note("IBMiSource %s has adHocWrites, since such a tool has readOnly false; that also lets execute_sql write", name)
 	}
 	return m.add(v1alpha1.KindIBMiSource, &object.TypeMeta, &object.ObjectMeta, object)
+}
+
+// secretFor names the Secret that sources with one login share, and says how to create it.
+func (m *Manifests) secretFor(p *Packs, s *source) string {
+	first := p.sources[slices.IndexFunc(p.sources, func(other *source) bool {
+		return other.keys.Host == s.keys.Host && reflect.DeepEqual(other.secret, s.secret)
+	})]
+	name := objectName(first.name)
+	if first == s {
+		command := "kubectl create secret generic " + name + " --from-literal=username=USER --from-file=password=FILE"
+		if s.keys.CAFile != "" {
+			command += " --from-file=ca.crt=" + s.keys.CAFile
+		}
+		if m.namespace != "" {
+			command += " -n " + m.namespace
+		}
+		m.note("create the Secret: %s", command)
+	}
+	return name
 }
 
 // settleReservedNames gives the name under which each tool with a built-in's name is served. It stays

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v3"
@@ -18,13 +18,6 @@ import (
 )
 
 const maxFileBytes = 16 << 20
-
-// A ${VAR} is swapped for a marker before parsing and for its value after, so that it may stand
-// anywhere, even in {flow: style}, and its value can neither break the YAML nor add to it.
-var (
-	variable = regexp.MustCompile(`\$\{([A-Za-z0-9_.-]+)\}`)
-	marker   = regexp.MustCompile("\uE000([A-Za-z0-9_.-]+)\uE001")
-)
 
 // node is a YAML value that knows where it is.
 type node struct {
@@ -134,6 +127,18 @@ func (n node) child(path ...string) node {
 		}
 	}
 	return node{at: n.at, path: n.path + "." + path[0]}.child(path[1:]...)
+}
+
+var withoutSeparators = strings.NewReplacer("-", "", "_", "")
+
+// checkSpelling refuses rows_to_fetch in place of rowsToFetch. Ignored as unknown, it would silently lose a setting.
+func (n node) checkSpelling(key string) error {
+	for name, entry := range n.entries() {
+		if name != key && strings.EqualFold(withoutSeparators.Replace(name), withoutSeparators.Replace(key)) && n.child(key).Node == nil {
+			return entry.errorf("it would be ignored; the key is spelt %s", key)
+		}
+	}
+	return nil
 }
 
 // variables names those that a value uses, at any depth.

@@ -107,6 +107,9 @@ func (p *Packs) add(document node) error {
 		key string
 		add func(string, node) error
 	}{{"sources", p.addSource}, {"tools", p.addTool}, {"toolsets", p.addToolSet}} {
+		if err := document.checkSpelling(section.key); err != nil {
+			return err
+		}
 		entries := document.child(section.key)
 		if !entries.absent() && entries.Kind != yaml.MappingNode {
 			return entries.errorf("it must be a map by name")

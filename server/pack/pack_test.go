@@ -91,6 +91,13 @@ func TestNoPasswordCanBreakTheYAML(t *testing.T) {
 	assert.Contains(t, unset.Sources[0].Unusable, "a.yaml:5: sources.Main_DB.password: the variable OTHER is not set")
 }
 
+func TestAVariableInAnotherSyntaxIsNotTriedAsThePassword(t *testing.T) {
+	for written, unusable := range map[string]bool{"$PASS": true, "'%PASS%'": true, "${ PASS }": true, "${PASS:-x}": true, "$ecret1": false} {
+		source := resources(t, nil, strings.Replace(clean, "${PASS}", written, 1)).Sources[0]
+		assert.Equal(t, unusable, strings.Contains(source.Unusable, "write one as ${NAME}"), written)
+	}
+}
+
 func TestErrorsGiveFileAndLine(t *testing.T) {
 	for _, c := range []struct{ from, to, want string }{
 		{"8077", "${PASS}", "a.yaml:6: sources.Main_DB.port: it must be a number"},
@@ -103,6 +110,9 @@ func TestErrorsGiveFileAndLine(t *testing.T) {
 		{"type: string", "type: text", "a.yaml:18: tools.orders.parameters.0.type"},
 		{"[orders,", "[order,", `a.yaml:22: toolsets.shop_tools.tools.0: no tool named "order"`},
 		{"Aufträge", "Auftr\xe4ge", "a.yaml:12: the text is not UTF-8"},
+		{"rowsToFetch", "rows_to_fetch", "a.yaml:16: tools.orders.rows_to_fetch: it would be ignored; the key is spelt rowsToFetch"},
+		{"{enabled", "{Enabled", "a.yaml:9: tools.größe.Enabled: it would be ignored"},
+		{"toolsets:", "toolSets:", "a.yaml:20: toolSets: it would be ignored"},
 		{clean, "kind: Secret", "a.yaml:1: a pack needs"},
 		{clean, "just text", "a.yaml:1:"},
 		{clean, "- a", "a.yaml:1:"},

@@ -1,7 +1,6 @@
 package pack
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,6 +14,7 @@ import (
 
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/utils/ptr"
 
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/catalog"
@@ -72,8 +72,8 @@ func (e Environment) readSource(name string, n node) (*source, error) {
 	}
 	// The tools can still be listed, but "${DB2i_PASS}" must never be tried as a password.
 	for _, key := range []string{"password", "user", "host"} {
-		if unset := e.unset(n.child(key)); len(unset) > 0 {
-			s.object.Unusable = n.child(key).errorf("the variable %s is not set; set it in the environment or in .env", unset[0]).Error()
+		if err := e.checkVariables(n.child(key)); err != nil {
+			s.object.Unusable = err.Error()
 		}
 	}
 	if err := ibmi.CheckLogin(strings.TrimSpace(s.keys.User), strings.TrimRight(s.keys.Password, "\r\n")); err != nil && s.object.Unusable == "" {
@@ -89,15 +89,15 @@ func (s *source) check(e Environment) error {
 			return value.errorf("it is required; quote it if it starts with #")
 		}
 	}
-	size := valueOr(keys.MaxSize, ibmi.DefaultPoolSize)
-	switch port := valueOr(keys.Port, ibmi.DefaultPort); {
+	size := ptr.Deref(keys.MaxSize, ibmi.DefaultPoolSize)
+	switch port := ptr.Deref(keys.Port, ibmi.DefaultPort); {
 	case !hostName.MatchString(keys.Host) && net.ParseIP(keys.Host) == nil && len(e.unset(s.child("host"))) == 0:
 		return s.child("host").errorf("it must be a DNS name or an IP address, without a scheme or a port")
 	case port < 1 || port > 65535:
 		return s.child("port").errorf("it must be from 1 to 65535")
 	case size < 1 || size > 1000:
 		return s.child("max-size").errorf("it must be from 1 to 1000")
-	case valueOr(keys.StartingSize, 1) < 1 || valueOr(keys.StartingSize, 1) > size:
+	case ptr.Deref(keys.StartingSize, 1) < 1 || ptr.Deref(keys.StartingSize, 1) > size:
 		return s.child("starting-size").errorf("it must be from 1 to max-size")
 	}
 	return nil
@@ -110,14 +110,14 @@ func (s *source) makeObject(e Environment) error {
 	query, queryErr := e.timeout(keys.QueryTimeout, "MCP_POOL_QUERY_TIMEOUT_MS")
 	options, optionsErr := e.jdbcOptions(keys.JDBCOptions)
 	s.object = v1alpha1.IBMiSource{ObjectMeta: metav1.ObjectMeta{Name: s.name}, Spec: v1alpha1.IBMiSourceSpec{
-		Host: keys.Host, Port: valueOr(keys.Port, ibmi.DefaultPort),
+		Host: keys.Host, Port: ptr.Deref(keys.Port, ibmi.DefaultPort),
 		// No manifest's Secret can have this name.
 		SecretRef: v1alpha1.SecretRef{Name: "pack/" + s.name},
 		TLS: v1alpha1.SourceTLS{
 			Fingerprint: keys.Fingerprint, ServerName: keys.ServerName,
-			InsecureSkipVerify: valueOr(keys.IgnoreUnauthorized, insecure) && keys.Fingerprint == "" && keys.CAFile == "",
+			InsecureSkipVerify: ptr.Deref(keys.IgnoreUnauthorized, insecure) && keys.Fingerprint == "" && keys.CAFile == "",
 		},
-		JDBCOptions: options, Pool: v1alpha1.SourcePool{MaxSize: valueOr(keys.MaxSize, 0), IdleTimeout: idle},
+		JDBCOptions: options, Pool: v1alpha1.SourcePool{MaxSize: ptr.Deref(keys.MaxSize, 0), IdleTimeout: idle},
 		QueryTimeout: query, TimeZone: keys.TimeZone, AllowedRoutines: keys.AllowedRoutines,
 	}}
 	if keys.Retry != "" {
@@ -165,18 +165,11 @@ func (e Environment) jdbcOptions(declared map[string]apiextensionsv1.JSON) (map[
 			continue
 		}
 		key, value, ok := strings.Cut(pair, "=")
-		raw, err := json.Marshal(strings.TrimSpace(value))
-		if !ok || err != nil {
-			return nil, cmp.Or(err, errors.New("DB2i_JDBC_OPTIONS must have the form key=value;key=value"))
+		if !ok {
+			return nil, errors.New("DB2i_JDBC_OPTIONS must have the form key=value;key=value")
 		}
+		raw, _ := json.Marshal(strings.TrimSpace(value)) // A string always encodes.
 		options[strings.ToLower(strings.TrimSpace(key))] = apiextensionsv1.JSON{Raw: raw}
 	}
 	return options, nil
-}
-
-func valueOr[T any](pointer *T, fallback T) T {
-	if pointer == nil {
-		return fallback
-	}
-	return *pointer
 }

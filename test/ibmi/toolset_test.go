@@ -114,6 +114,7 @@ func TestToolSetTools(t *testing.T) {
 		assert.Len(t, got.Data, 2000)
 		assert.False(t, got.Metadata.Complete)
 		assert.Contains(t, got.Metadata.Notices[0], "INCOMPLETE: the result broke off after 2000 rows: timed out after 2s")
+		eventually(t, func() bool { return last(t, sim).SQL == "CALL QSYS2.CANCEL_SQL(?)" })
 	})
 
 	t.Run("a write has its own connection and is never retried", func(t *testing.T) {

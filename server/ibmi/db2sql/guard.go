@@ -88,9 +88,9 @@ func (ts tokens) effectAt(i int) string {
 	switch {
 	case t.isName() && next.is("(") && hasEffect(strings.ToUpper(t.text)):
 		return fmt.Sprintf("%.150s changes the system or reaches outside it", t.text)
-	case t.is("NEXTVAL"), t.is("NEXT") && next.is("VALUE"):
+	case t.is("NEXTVAL") && (next.is("FOR") || ts.at(i-1).is(".")), t.is("NEXT") && next.is("VALUE"):
 		return "NEXT VALUE advances a sequence"
-	case t.is("FINAL", "NEW", "OLD") && next.is("TABLE"):
+	case t.is("FINAL", "NEW", "OLD", "CREATE", "ALTER", "DROP", "TRUNCATE", "LOCK", "RENAME", "REFRESH") && next.is("TABLE"):
 		return t.text + " TABLE changes data"
 	case t.is("FOR") && next.is("UPDATE"), t.is("KEEP") && (next.is("LOCKS") || ts.at(i+2).is("LOCKS")):
 		return "FOR UPDATE and KEEP LOCKS lock rows"
@@ -123,9 +123,14 @@ func (ts tokens) isCall(i int) bool {
 	if !ts.at(end).isName() || !ts.at(end+1).is(")") {
 		return true
 	}
-	correlation := before.is("AS", ")")
+	correlation := before.is("AS", ")") || ts.isTableName(i-1)
 	commonTable := before.is("WITH", "RECURSIVE", ",") && ts.at(end+2).is("AS") && ts.at(end+3).is("(")
 	return !correlation && !commonTable
+}
+
+// isTableName reports whether a token ends the name in FROM T or in LIB.T, which no call can directly follow.
+func (ts tokens) isTableName(i int) bool {
+	return ts.at(i).isName() && !syntaxWords()[ts[i].text] && ts.at(i-1).is(".", "FROM", "JOIN")
 }
 
 // schemaOf gives the qualifier of the routine at a token, or "" for none.

@@ -74,7 +74,7 @@ func lex(sql string) (tokens, error) {
 func scan(text string) (next token, length int, err error) {
 	first, size := utf8.DecodeRuneInString(text)
 	switch {
-	case strings.ContainsRune(" \t\r\n\f", first):
+	case strings.ContainsRune(" \t\r\n\f", first), isPastedBlank(first):
 		return token{}, size, nil
 	case strings.HasPrefix(text, "--"):
 		length, err = lineComment(text)
@@ -94,6 +94,25 @@ func scan(text string) (next token, length int, err error) {
 		return token{kind: symbol, text: text[:size]}, size, nil
 	}
 	return token{}, 0, fmt.Errorf("the character %q (%[1]U) is not SQL; retype it", first)
+}
+
+// isPastedBlank is true of what a web page or an editor leaves in SQL, such as a no-break space.
+func isPastedBlank(r rune) bool {
+	return r > unicode.MaxASCII && (r == '\uFEFF' || unicode.Is(unicode.Zs, r))
+}
+
+// plainBlanks turns pasted blanks between tokens, which Db2 does not take, into spaces. No token moves.
+func (ts tokens) plainBlanks(sql string) string {
+	text, next := []byte(sql), 0
+	for at, r := range sql {
+		for next < len(ts) && ts[next].end <= at {
+			next++
+		}
+		if isPastedBlank(r) && (next == len(ts) || at < ts[next].start) {
+			copy(text[at:], strings.Repeat(" ", utf8.RuneLen(r)))
+		}
+	}
+	return string(text)
 }
 
 func isDigit(r rune) bool { return '0' <= r && r <= '9' }

@@ -29,7 +29,7 @@ func Parse(sql string) (Statement, error) {
 	if i := slices.IndexFunc(all, func(t token) bool { return t.is(";") }); i >= 0 && !slices.ContainsFunc(all[:i], func(t token) bool { return t.is("BEGIN") }) {
 		return Statement{}, errors.New("only one statement is allowed; remove what follows the semicolon")
 	}
-	return Statement{text: sql, tokens: all}, nil
+	return Statement{text: all.plainBlanks(sql), tokens: all}, nil
 }
 
 // String gives the text to send.

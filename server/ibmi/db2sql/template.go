@@ -56,6 +56,11 @@ func (s Statement) Template(declared []string) (Template, error) {
 	return t, nil
 }
 
+// Binds reports whether a name has a place.
+func (t Template) Binds(name string) bool {
+	return slices.ContainsFunc(t.places, func(p place) bool { return p.name == name })
+}
+
 // Value is what a name stands for: one item, or any number for a list.
 type Value struct {
 	// Items are strings and numbers.

@@ -79,3 +79,9 @@ func FuzzLexAndBind(f *testing.F) {
 		require.LessOrEqual(t, strings.Count(bound, "x'y"), strings.Count(sql, "x'y"))
 	})
 }
+
+func TestPastedBlanksBecomeSpacesOnlyBetweenTokens(t *testing.T) {
+	statement, err := Parse("\uFEFFVALUES\u00a0'a\u00a0b'\u3000")
+	require.NoError(t, err)
+	require.Equal(t, "   VALUES  'a\u00a0b'   ", statement.String())
+}

@@ -111,6 +111,9 @@ func (c *Conn) read() {
 			c.fail(fmt.Errorf("%w: %w", ErrLost, err))
 			return
 		}
+		if c.awaited.Load() == 0 {
+			continue // It answers a sqlclose.
+		}
 		received, err := replies.parse(message)
 		if err != nil {
 			c.fail(err)

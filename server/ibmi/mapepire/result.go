@@ -61,7 +61,7 @@ func distinct(columns []Column) []Column {
 // AppendObjects appends the rows as a JSON array of objects, leaving room for spare more bytes.
 func (r *Result) AppendObjects(out []byte, spare int) []byte {
 	keys := make([][]byte, len(r.Columns))
-	var text []byte
+	text := make([]byte, 0, 32*len(keys))
 	for i, column := range r.Columns {
 		start, opening := len(text), byte(',')
 		if i == 0 {

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/triage-mcp/triage-mcp/server/answer"
+	"k8s.io/utils/ptr"
 )
 
 // Title is the declared one, or else the name with its words capitalised.
@@ -27,12 +27,12 @@ type Hints struct {
 // be read-only: clients skip their confirmation for those.
 func (t *Tool) Hints() Hints {
 	current, old := t.Definition.Annotations.SQLHints, t.Definition.SQLHints
-	writes := t.Writes || !valueOr(cmp.Or(current.ReadOnlyHint, old.ReadOnlyHint), true)
+	writes := t.Writes || !ptr.Deref(cmp.Or(current.ReadOnlyHint, old.ReadOnlyHint), true)
 	return Hints{
 		Writes:        writes,
-		Destructive:   valueOr(cmp.Or(current.DestructiveHint, old.DestructiveHint), writes),
-		NotIdempotent: !valueOr(cmp.Or(current.IdempotentHint, old.IdempotentHint), !writes),
-		OpenWorld:     valueOr(cmp.Or(current.OpenWorldHint, old.OpenWorldHint), false),
+		Destructive:   ptr.Deref(cmp.Or(current.DestructiveHint, old.DestructiveHint), writes),
+		NotIdempotent: !ptr.Deref(cmp.Or(current.IdempotentHint, old.IdempotentHint), !writes),
+		OpenWorld:     ptr.Deref(cmp.Or(current.OpenWorldHint, old.OpenWorldHint), false),
 	}
 }
 
@@ -67,11 +67,6 @@ func (t *Tool) InputSchema() json.RawMessage {
 		text = fmt.Appendf(text, `,"required":%s`, encode(required))
 	}
 	return append(text, `,"additionalProperties":false}`...)
-}
-
-func encode(value any) []byte {
-	encoded, _ := answer.JSON(value) // Only checked strings, numbers and plain structs come here.
-	return encoded
 }
 
 func (p *parameter) schema() schema {

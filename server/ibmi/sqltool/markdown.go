@@ -10,6 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/segmentio/encoding/json"
+	"k8s.io/utils/ptr"
 )
 
 const (
@@ -39,7 +40,7 @@ func (c *call) markdown(m metadata) string {
 		}
 		write("\n")
 	}
-	if shown := min(m.RowCount, int(valueOr(c.Definition.MaxDisplayRows, defaultDisplayRows))); shown == 0 {
+	if shown := min(m.RowCount, int(ptr.Deref(c.Definition.MaxDisplayRows, defaultDisplayRows))); shown == 0 {
 		write("No rows returned from the query.\n\n")
 	} else {
 		if shown < m.RowCount {

@@ -1,13 +1,10 @@
 package sqltool
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math/big"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dlclark/regexp2/v2"
+	"k8s.io/utils/ptr"
 
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/ibmi/db2sql"
@@ -53,19 +51,13 @@ func compileParameter(declared v1alpha1.SQLParameter) (*parameter, error) {
 		return nil, err
 	case p.Min != nil && p.Max != nil && *p.Min > *p.Max:
 		return nil, inField(errors.New("it is greater than max"), "min")
-	case valueOr(p.MinLength, 0) < 0 || valueOr(p.MinLength, 0) > valueOr(p.MaxLength, 1<<31-1):
+	case ptr.Deref(p.MinLength, 0) < 0 || ptr.Deref(p.MinLength, 0) > ptr.Deref(p.MaxLength, 1<<31-1):
 		return nil, inField(errors.New("it must be from 0 to maxLength"), "minLength")
 	}
 	if p.Pattern != "" {
-		syntax := regexp2.ECMAScript
-		// Without this \p{L} would mean the text p{L}. With it, common escapes such as \# are errors.
-		if strings.Contains(strings.ToLower(p.Pattern), `\p{`) {
-			syntax |= regexp2.Unicode
-		}
-		if p.pattern, err = regexp2.Compile(p.Pattern, syntax); err != nil {
+		if p.pattern, err = compilePattern(p.Pattern); err != nil {
 			return nil, inField(err, "pattern")
 		}
-		p.pattern.MatchTimeout = patternTimeout
 	}
 	for _, choice := range p.Enum {
 		value, err := coerce(p.scalarType(), decode(choice.Raw))
@@ -85,15 +77,21 @@ func compileParameter(declared v1alpha1.SQLParameter) (*parameter, error) {
 	return p, nil
 }
 
-// decode reads JSON with numbers kept as written. What is not JSON is null.
-func decode(raw []byte) (value any) {
-	decoder := json.NewDecoder(bytes.NewReader(raw))
-	decoder.UseNumber()
-	_ = decoder.Decode(&value)
-	return value
+// compilePattern takes JavaScript's syntax, as JSON Schema does. Package regexp lacks its look-around.
+func compilePattern(text string) (*regexp2.Regexp, error) {
+	syntax := regexp2.ECMAScript
+	// Without this \p{L} would mean the text p{L}. With it, common escapes such as \# are errors.
+	if strings.Contains(strings.ToLower(text), `\p{`) {
+		syntax |= regexp2.Unicode
+	}
+	pattern, err := regexp2.Compile(text, syntax)
+	if err == nil {
+		pattern.MatchTimeout = patternTimeout
+	}
+	return pattern, err
 }
 
-func (p *parameter) required() bool { return p.fallback == nil && valueOr(p.Required, true) }
+func (p *parameter) required() bool { return p.fallback == nil && ptr.Deref(p.Required, true) }
 
 func (p *parameter) scalarType() string {
 	if p.Type == "array" {
@@ -121,47 +119,6 @@ func (p *parameter) convert(given any) (_ any, err error) {
 		}
 	}
 	return converted, nil
-}
-
-// The bounds on length and exponent keep a number cheap to convert.
-var numberText = regexp.MustCompile(`^[+-]?(\d+(\.\d*)?|\.\d+)(e[+-]?\d{1,3})?$`)
-
-const maxNumberLength = 128
-
-// coerce also takes what models and shells send for a number or a boolean: "10", "yes".
-func coerce(kind string, given any) (any, error) {
-	var text string
-	switch given.(type) {
-	case string, json.Number, bool:
-		text = fmt.Sprint(given)
-	default:
-		return nil, fmt.Errorf("must be of type %s", kind)
-	}
-	if kind == "string" {
-		return text, nil
-	}
-	text = strings.ToLower(strings.TrimSpace(text))
-	switch {
-	case kind == "boolean" && slices.Contains([]string{"true", "yes", "on", "1"}, text):
-		return true, nil
-	case kind == "boolean" && slices.Contains([]string{"false", "no", "off", "0"}, text):
-		return false, nil
-	case kind != "boolean" && len(text) <= maxNumberLength && numberText.MatchString(text):
-		exact := rational(json.Number(text))
-		if kind == "float" && json.Valid([]byte(text)) {
-			return json.Number(text), nil
-		}
-		if decimals, _ := exact.FloatPrec(); kind == "float" || decimals == 0 {
-			return json.Number(exact.FloatString(decimals)), nil
-		}
-	}
-	return nil, fmt.Errorf("must be of type %s, not %.40q", kind, fmt.Sprint(given))
-}
-
-// rational takes only what numberText matches.
-func rational(number json.Number) *big.Rat {
-	exact, _ := new(big.Rat).SetString(string(number))
-	return exact
 }
 
 // check applies the declared limits to a converted value.
@@ -205,13 +162,6 @@ func (p *parameter) checkScalar(value any) error {
 		}
 	}
 	return nil
-}
-
-func equal(choice, value any) bool {
-	if number, ok := value.(json.Number); ok {
-		return rational(number).Cmp(rational(choice.(json.Number))) == 0
-	}
-	return choice == value
 }
 
 func (p *parameter) checkLength(length int, unit string) error {

@@ -55,6 +55,9 @@ func (t *Tool) Run(ctx context.Context, source Source, arguments []byte) Output 
 
 func (t *Tool) prepare(source Source, arguments []byte) (*call, error) {
 	c := &call{Tool: t, source: source, started: time.Now(), Coverage: answer.Whole(), statement: mapepire.Statement{MaxRows: t.maxRows()}}
+	for _, name := range t.stranded {
+		c.Note("The argument %s had no effect, since the tool's statement has :%[1]s only inside quotes or a comment; the rows may not be those asked for", name)
+	}
 	if t.Writes {
 		c.access = ibmi.ReadWrite
 	}

@@ -10,6 +10,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"k8s.io/utils/ptr"
+
 	"github.com/triage-mcp/triage-mcp/api/v1alpha1"
 	"github.com/triage-mcp/triage-mcp/server/ibmi/db2sql"
 )
@@ -32,6 +34,8 @@ type Tool struct {
 
 	parameters []*parameter
 	template   db2sql.Template
+	// stranded are the parameters whose only :name is in a literal or a comment, as in LIKE '%:name%'.
+	stranded []string
 }
 
 // FieldError says which part of a definition is wrong, so that a loader can give the line.
@@ -54,7 +58,7 @@ func inField(err error, path ...string) error {
 var toolName = regexp.MustCompile(`^[A-Za-z0-9_.-]+$`)
 
 // Enabled reports whether a definition is to be checked and served.
-func Enabled(definition v1alpha1.SQLTool) bool { return valueOr(definition.Enabled, true) }
+func Enabled(definition v1alpha1.SQLTool) bool { return ptr.Deref(definition.Enabled, true) }
 
 // Compile checks a definition, and that its statement only reads unless it says otherwise.
 func Compile(name string, definition v1alpha1.SQLTool) (*Tool, error) {
@@ -64,7 +68,7 @@ func Compile(name string, definition v1alpha1.SQLTool) (*Tool, error) {
 	if err := checkSettings(definition); err != nil {
 		return nil, err
 	}
-	t := &Tool{Name: name, Definition: definition, Writes: !valueOr(definition.Security.ReadOnly, true)}
+	t := &Tool{Name: name, Definition: definition, Writes: !ptr.Deref(definition.Security.ReadOnly, true)}
 	var names []string
 	for i, declared := range definition.Parameters {
 		p, err := compileParameter(declared)
@@ -87,11 +91,11 @@ func checkSettings(d v1alpha1.SQLTool) error {
 	switch {
 	case strings.TrimSpace(d.Description) == "":
 		return inField(errors.New("it is required, and tells the agent what the tool answers"), "description")
-	case valueOr(d.RowsToFetch, 1) < 1:
+	case ptr.Deref(d.RowsToFetch, 1) < 1:
 		return inField(errors.New("it must be at least 1"), "rowsToFetch")
-	case valueOr(d.MaxDisplayRows, 1) < 1:
+	case ptr.Deref(d.MaxDisplayRows, 1) < 1:
 		return inField(errors.New("it must be at least 1"), "maxDisplayRows")
-	case valueOr(d.Security.MaxQueryLength, 1) < 1:
+	case ptr.Deref(d.Security.MaxQueryLength, 1) < 1:
 		return inField(errors.New("it must be at least 1"), "security", "maxQueryLength")
 	}
 	return cmp.Or(
@@ -120,6 +124,9 @@ func (t *Tool) compileStatement(names []string) error {
 	if t.template, err = statement.Template(names); err != nil {
 		return err
 	}
+	t.stranded = slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return t.template.Binds(name) || !regexp.MustCompile(":"+name+`\b`).MatchString(text)
+	})
 	if t.AdHoc = len(names) == 1 && strings.TrimSpace(statement.String()) == ":"+names[0]; t.AdHoc {
 		if t.parameters[0].Type != "string" {
 			return errors.New("a parameter that is the whole statement must be a string")
@@ -143,7 +150,7 @@ func (t *Tool) compileStatement(names []string) error {
 // parse applies the limits that hold whether or not the tool writes.
 func (t *Tool) parse(sql string) (db2sql.Statement, error) {
 	security := t.Definition.Security
-	if length, most := utf8.RuneCountInString(sql), int(valueOr(security.MaxQueryLength, defaultQueryLength)); length > most {
+	if length, most := utf8.RuneCountInString(sql), int(ptr.Deref(security.MaxQueryLength, defaultQueryLength)); length > most {
 		return db2sql.Statement{}, fmt.Errorf("the statement has %d characters, and maxQueryLength is %d", length, most)
 	}
 	statement, err := db2sql.Parse(sql)
@@ -155,14 +162,7 @@ func (t *Tool) parse(sql string) (db2sql.Statement, error) {
 
 func (t *Tool) maxRows() int {
 	if t.Definition.FetchAllRows {
-		return int(valueOr(t.Definition.RowsToFetch, allRows))
+		return int(ptr.Deref(t.Definition.RowsToFetch, allRows))
 	}
-	return int(valueOr(t.Definition.RowsToFetch, defaultRows))
-}
-
-func valueOr[T any](pointer *T, fallback T) T {
-	if pointer == nil {
-		return fallback
-	}
-	return *pointer
+	return int(ptr.Deref(t.Definition.RowsToFetch, defaultRows))
 }

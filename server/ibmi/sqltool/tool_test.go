@@ -152,3 +152,16 @@ func FuzzArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestAParameterThatIsNeverBoundIsPointedOut(t *testing.T) {
+	for sql, want := range map[string]int{
+		"SELECT 1 FROM T WHERE A LIKE '%:a%'": 1, "SELECT 1 FROM T -- folded WHERE A = :a": 1,
+		"SELECT ':a' FROM T WHERE A = :a": 0, "SELECT ':ab' FROM T": 0,
+	} {
+		tool, err := compile(t, fmt.Sprintf("statement: %q, parameters: [{name: a, type: string}]", sql))
+		require.NoError(t, err)
+		c, err := tool.prepare(Source{}, []byte(`{"a":"x"}`))
+		require.NoError(t, err)
+		assert.Len(t, c.Notices, want, sql)
+	}
+}
