@@ -7,6 +7,7 @@ package liberty
 
 import (
 	"context"
+	"fmt"
 	"path"
 	"sync"
 	"sync/atomic"
@@ -64,6 +65,11 @@ func New(pool *remote.Pool, config Config) *Server {
 
 // Address is the host's name or IP address, as declared.
 func (s *Server) Address() string { return s.config.Login.Host }
+
+// Key tells servers apart. A snapshot has that of its server.
+func (s *Server) Key() string {
+	return fmt.Sprintf("%s %q %q", s.config.Login, s.config.DeploymentDirectory, s.config.Application)
+}
 
 // ExtraDirectories are those that the target declares readable beyond Liberty's own.
 func (s *Server) ExtraDirectories() []string { return s.config.ExtraDirectories }

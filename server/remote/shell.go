@@ -30,6 +30,15 @@ const bootstrap = `exec /bin/sh -c 'sh=$(command -v sh) || sh=/bin/sh; lead=; ki
 const prelude = `LC_ALL=C; export LC_ALL; unset CDPATH GREP_OPTIONS GZIP POSIXLY_CORRECT BLOCK_SIZE DF_BLOCK_SIZE QUOTING_STYLE TMOUT BASH_ENV ENV
 unalias -a; ulimit -c 0; cd /
 section() { printf '%%s:%%s\000' %s "$*"; }
+` + gulpFunction
+
+// gulpFunction defines "gulp N", which runs the next N bytes of input. Left to themselves, bash and
+// ksh read a pipe a byte at a time, and thousands of file names take longer than to search the files.
+// Even read does so in bash's POSIX mode. Shells without read -N buffer their input, and need no help.
+const gulpFunction = `gulp() { :; }
+if (echo x | read -r -N 1 x) 2>/dev/null; then
+	gulp() { [ -z "$BASH" ] || set +o posix; IFS= read -r -N "$1" gulped || exit; [ -z "$BASH" ] || set -o posix; eval "$gulped"; }
+fi
 `
 
 const (
@@ -116,7 +125,7 @@ func (s *shell) send(jobs []*job) error {
 		fmt.Fprintf(&calls, ":; printf '%%s=%%s\\000' %s $?\n", s.marker)
 	}
 	s.stderr.take()
-	return s.write(definitions.String() + calls.String())
+	return s.write(fmt.Sprintf("gulp %d\n%s%s", definitions.Len()+calls.Len(), &definitions, &calls))
 }
 
 func (s *shell) write(text string) error {

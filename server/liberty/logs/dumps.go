@@ -1,14 +1,18 @@
 package logs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"path"
-	"strings"
+	"slices"
+	"sync"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/liberty/javacore"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
@@ -37,72 +41,70 @@ type Dump struct {
 	Modified time.Time `json:"modified"`
 }
 
-func dumpKind(file string) string {
-	name := path.Base(file)
-	switch extension := path.Ext(name); {
-	case strings.HasPrefix(name, "javacore") && extension == ".txt":
-		return "javacore"
-	case extension == ".phd" || extension == ".hprof":
-		return "heapdump"
-	case strings.HasPrefix(name, "core.") && (extension == ".dmp" || strings.Trim(extension, ".0123456789") == "") || name == "core":
-		return "core"
-	case strings.HasPrefix(name, "Snap") && extension == ".trc":
-		return "snap"
-	case strings.HasPrefix(name, "hs_err_pid"):
-		return "hs_err"
+// dumps returns the JVM's dumps that are not older than a window.
+func (s *site) dumps(window timearg.Window) []Dump {
+	dumps := []Dump{}
+	for _, file := range s.Files {
+		if kind := file.DumpKind(); kind != "" && !file.IsBefore(window) {
+			dumps = append(dumps, Dump{Path: file.Path, Kind: kind, Size: file.Size, Modified: file.Modified})
+		}
 	}
-	return ""
+	return dumps
+}
+
+// newest returns the latest file for which a condition holds, or nil.
+func (s *site) newest(holds func(*logfile.File) bool) *logfile.File {
+	if i := slices.IndexFunc(s.Files, holds); i >= 0 {
+		return s.Files[i]
+	}
+	return nil
 }
 
 // readRemains starts to read the dumps beside the logs, and returns a function that waits for them.
 func (s *site) readRemains(ctx context.Context, window timearg.Window) (wait func() Remains) {
-	own := *s
-	own.skipped = nil
-	done := make(chan Remains, 1)
-	go func() { done <- own.remains(ctx, window) }()
+	result := Remains{Dumps: s.dumps(window)}
+	if log := s.newest(func(f *logfile.File) bool { return f.Kind == logfile.Messages || f.Kind == logfile.Console }); log != nil {
+		result.LastWritten = log.Modified
+	}
+	var skipped []logfile.Skipped
+	readNewest := func(kind, pattern string, read func(file string, lines io.Reader) error) {
+		file := s.newest(func(f *logfile.File) bool { return f.DumpKind() == kind })
+		if file == nil || file.Kind != logfile.Dump || file.IsBefore(window) {
+			return
+		}
+		if err := s.readDump(ctx, file, pattern, read); err != nil {
+			skipped = append(skipped, logfile.Skipped{Path: file.Path, Reason: fetch.WhyUnread(ctx, err)})
+		}
+	}
+	var reading sync.WaitGroup
+	reading.Go(func() {
+		readNewest("javacore", javacore.Lines, func(file string, lines io.Reader) error {
+			result.Javacore = javacore.Read(file, lines, s.Secrets.Text)
+			if result.Javacore.Threads == 0 && len(result.Javacore.Deadlocks) == 0 {
+				return errors.New("it lists no threads, so it was cut short or is still being written")
+			}
+			return nil
+		})
+		readNewest("hs_err", javacore.FatalErrorLines, func(file string, lines io.Reader) error {
+			result.FatalError = javacore.ReadFatalError(file, lines, s.Secrets.Text)
+			if len(result.FatalError.Lines) == 0 {
+				return errors.New("it has no heading, so it was cut short or is not in UTF-8")
+			}
+			return nil
+		})
+	})
 	return func() Remains {
-		remains := <-done
-		s.skipped = append(s.skipped, own.skipped...)
-		return remains
+		reading.Wait()
+		s.skip(skipped...)
+		return result
 	}
 }
 
-func (s *site) remains(ctx context.Context, window timearg.Window) Remains {
-	result := Remains{Dumps: []Dump{}}
-	seen := map[string]bool{}
-	for _, file := range s.files {
-		if result.LastWritten.IsZero() && (file.kind == messagesFile || file.kind == consoleFile) {
-			result.LastWritten = file.Modified
-		}
-		kind := dumpKind(file.Path)
-		if kind == "" || file.isBefore(window) {
-			continue
-		}
-		result.Dumps = append(result.Dumps, Dump{Path: file.Path, Kind: kind, Size: file.Size, Modified: file.Modified})
-		switch {
-		case seen[kind] || file.kind != dumpFile:
-		case kind == "javacore":
-			s.readDump(ctx, file, javacore.Lines, func(lines io.Reader) { result.Javacore = javacore.Read(file.Path, lines, s.Secrets.Text) })
-		case kind == "hs_err":
-			s.readDump(ctx, file, javacore.FatalErrorLines, func(lines io.Reader) { result.FatalError = javacore.ReadFatalError(file.Path, lines, s.Secrets.Text) })
-		}
-		seen[kind] = true
-	}
-	if result.Javacore != nil && result.Javacore.Threads == 0 && len(result.Javacore.Deadlocks) == 0 {
-		s.skip(result.Javacore.File, "it lists no threads, so it was cut short or is still being written")
-	}
-	return result
-}
-
-func (s *site) readDump(ctx context.Context, file *File, pattern string, read func(io.Reader)) {
-	err := s.host.Run(ctx, func(out *remote.Output) error {
+func (s *site) readDump(ctx context.Context, file *logfile.File, pattern string, read func(file string, lines io.Reader) error) error {
+	return s.reader.Server.Host().Run(ctx, func(out *remote.Output) error {
 		if !out.Next() {
-			return errors.Join(out.Err(), errors.New(deniedReason))
+			return cmp.Or(out.Err(), errors.New(logfile.DeniedReason))
 		}
-		read(out)
-		return nil
-	}, remote.Script{Text: dumpScript, Args: []string{path.Dir(file.realPath), relativeName(file), pattern}, MaxOutput: 256 << 20})
-	if err != nil {
-		s.skip(file.Path, whyUnread(ctx, err))
-	}
+		return read(file.Path, out)
+	}, remote.Script{Text: dumpScript, Args: []string{path.Dir(file.RealPath), "./" + path.Base(file.RealPath), pattern}, MaxOutput: 256 << 20})
 }

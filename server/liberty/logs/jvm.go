@@ -9,6 +9,9 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/census"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
@@ -44,7 +47,7 @@ type JVM struct {
 	// OutOfMemory holds the latest notices.
 	OutOfMemory []Entry `json:"out_of_memory"`
 	Remains
-	SkippedFiles []Skipped `json:"skipped_files"`
+	SkippedFiles []logfile.Skipped `json:"skipped_files"`
 	answer.Coverage
 }
 
@@ -61,15 +64,18 @@ type Launch struct {
 
 // CheckJVM reads what the JVM has left. Since, unless zero, leaves out older launches, notices and dumps.
 func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM, error) {
-	s, err := visit(ctx, server, true)
+	window := timearg.Window{From: since}
+	history := &census.Census{Window: window}
+	reader := &fetch.Reader{Server: server, Filter: history.Filter()}
+	reader.ReadAhead(ctx, isCurrent)
+	s, err := visit(ctx, reader, true)
 	if err != nil {
 		return JVM{}, err
 	}
-	window := timearg.Window{From: since}
-	result := JVM{Origin: s.origin(), Launches: []Launch{}, OutOfMemory: []Entry{}, Coverage: answer.Whole()}
+	result := JVM{Origin: s.origin, Launches: []Launch{}, OutOfMemory: []Entry{}, Coverage: answer.Whole()}
 	remains := s.readRemains(ctx, window)
-	files, _ := s.choose(nil, messagesFile, consoleFile) // Only a name can be wrong.
-	history, isWhole := s.history(ctx, files, window)
+	files := s.ofKinds(logfile.Messages, logfile.Console)
+	isWhole := history.CountNewest(ctx, reader, s.Listing, files, historyBytes)
 	result.Remains = remains()
 	if total := len(result.Dumps); total > mostDumps {
 		result.Dumps = result.Dumps[:mostDumps]
@@ -79,11 +85,8 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 	if !isWhole {
 		result.Missed("only the newest %d MiB of the logs were read for launches and notices; scan_errors reads all.", historyBytes>>20)
 	}
-	var all tally
-	all.absorb(&history.tallies[before])
-	all.absorb(&history.tallies[inside])
-	ending := result.readLaunches(withoutCopies(&all, nil), files, window)
-	result.readMemoryNotices(history.distinct(s, &result.Coverage))
+	ending := result.readLaunches(history.UpToTheEnd(), files, window)
+	result.readMemoryNotices(history.Inside(&result.Coverage))
 	result.conclude(s, ending)
 	for answer.Size(result) > budget && result.Javacore.Shorten() {
 		result.Cut("Some of the javacore's threads are left out; read_log shows the file.")
@@ -91,42 +94,24 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 	return result, nil
 }
 
-// history counts the notable entries of the newest logs.
-func (s *site) history(ctx context.Context, files []*File, window timearg.Window) (c *census, isWhole bool) {
-	c = &census{window: window}
-	r := reading{site: s, filter: notableFilter, open: func(p *part) sink { return &censusSink{census: c, part: p} }}
-	room, isWhole := int64(historyBytes), true
-	var parts []*part
-	for _, p := range slices.DeleteFunc(s.partsOf(files, leanContext), c.recall) {
-		share := room
-		if p.file.kind == consoleFile { // It is never rolled, and must not crowd out the rest.
-			share = historyBytes / 4
-		}
-		if p.size() > share {
-			if isWhole = false; share < largeFile || p.file.compressed() {
-				continue
-			}
-			p.from = (p.size() - share) / block * block
-		}
-		parts, room = append(parts, p), room-p.size()
-	}
-	r.run(ctx, parts)
-	return c, isWhole
+func clipped(s *census.Sample) Entry {
+	e := s.Entry
+	e.Text = answer.Clip(e.Text, sampleLine)
+	return e
 }
 
-func (result *JVM) readMemoryNotices(groups []*group) {
+func (result *JVM) readMemoryNotices(groups []*census.Group) {
 	const mostNotices = 6
 	for _, g := range groups {
-		if !strings.HasSuffix(g.exception, "OutOfMemoryError") && !strings.HasSuffix(g.wrapper, "OutOfMemoryError") {
+		if !strings.HasSuffix(g.Exception, "OutOfMemoryError") && !strings.HasSuffix(g.Wrapper, "OutOfMemoryError") {
 			continue
 		}
-		result.OutOfMemoryCount += g.count
-		for _, s := range g.latest {
-			s.Text = answer.Clip(s.Text, sampleLine)
-			result.OutOfMemory = append(result.OutOfMemory, s.Entry)
+		result.OutOfMemoryCount += g.Count
+		for _, s := range g.Latest {
+			result.OutOfMemory = append(result.OutOfMemory, clipped(s))
 		}
 	}
-	slices.SortFunc(result.OutOfMemory, Entry.compare)
+	slices.SortFunc(result.OutOfMemory, Entry.Compare)
 	result.OutOfMemory = result.OutOfMemory[max(0, len(result.OutOfMemory)-mostNotices):]
 }
 
@@ -134,21 +119,22 @@ var lifecycleIDs = []string{"CWWKE0001I", "CWWKF0011I", "CWWKE0055I", "CWWKE0084
 
 // lifecycle returns the launches and stops in order. Console.log's have no time, and are
 // used only if there are no others, or if they tell of a launch that failed.
-func lifecycle(groups []*group) []Entry {
+func lifecycle(groups []*census.Group) []Entry {
 	var timed, untimed []Entry
 	for _, g := range groups {
-		for _, s := range g.latest {
-			if s.Text = answer.Clip(s.Text, sampleLine); !slices.Contains(lifecycleIDs, g.id) {
-				break
-			} else if s.Time.IsZero() {
-				untimed = append(untimed, s.Entry)
+		if !slices.Contains(lifecycleIDs, g.ID) {
+			continue
+		}
+		for _, s := range g.Latest {
+			if s.Time.IsZero() {
+				untimed = append(untimed, clipped(s))
 			} else {
-				timed = append(timed, s.Entry)
+				timed = append(timed, clipped(s))
 			}
 		}
 	}
-	slices.SortFunc(timed, Entry.compare)
-	slices.SortFunc(untimed, Entry.compare)
+	slices.SortFunc(timed, Entry.Compare)
+	slices.SortFunc(untimed, Entry.Compare)
 	if len(timed) > 0 {
 		untimed = slices.DeleteFunc(untimed, func(e Entry) bool { return !isFailedLaunch(e) })
 	}
@@ -157,25 +143,31 @@ func lifecycle(groups []*group) []Entry {
 
 func isFailedLaunch(e Entry) bool { return e.ID == "CWWKE0005E" || e.ID == "CWWKE0018E" }
 
+// followsEarlierRun relies on Liberty rolling messages.log at each start: an older file is an earlier run's.
+func followsEarlierRun(launch Entry, files []*logfile.File) bool {
+	return launch.ID == "CWWKE0001I" && slices.ContainsFunc(files, func(f *logfile.File) bool {
+		return f.Kind == logfile.Messages && f.Path != launch.File && f.Size > 0 && f.Modified.Before(launch.Time)
+	})
+}
+
 // readLaunches follows the runs, and returns how the last ended if it is over.
-func (result *JVM) readLaunches(groups []*group, files []*File, window timearg.Window) (ending string) {
+func (result *JVM) readLaunches(groups []*census.Group, files []*logfile.File, window timearg.Window) (ending string) {
 	ending = Unknown
 	var launches []Launch
 	for _, e := range lifecycle(groups) {
 		switch e.ID {
 		case "CWWKE0001I", "WSVR0001I":
-			// Liberty rolls messages.log at each start, so an older file is an earlier run's, and holds no stop.
-			if ending == Unknown && result.Complete && slices.ContainsFunc(files, func(f *File) bool {
-				return f.kind == messagesFile && f.Path != e.File && f.Size > 0 && f.Modified.Before(e.Time) && e.ID == "CWWKE0001I"
-			}) {
-				ending = Crashed
+			if ending == Unknown && result.Complete && followsEarlierRun(e, files) {
+				ending = Crashed // That run's file holds no stop.
 			}
-			launches = append(launches, Launch{Time: e.Time, File: e.File, Line: e.Line, PreviousRun: ending})
-			if ending, result.Stop = Crashed, nil; e.ID == "WSVR0001I" {
-				launches[len(launches)-1].Ready = e.Time
+			launch := Launch{Time: e.Time, File: e.File, Line: e.Line, PreviousRun: ending}
+			if e.ID == "WSVR0001I" { // Traditional WebSphere says only that it is ready.
+				launch.Ready = e.Time
 			}
+			launches, ending, result.Stop = append(launches, launch), Crashed, nil
 		case "CWWKF0011I":
-			if ending = Crashed; len(launches) > 0 {
+			ending = Crashed
+			if len(launches) > 0 {
 				launches[len(launches)-1].Ready = e.Time
 			}
 		case "CWWKE0036I", "WSVR0024I":
@@ -185,7 +177,7 @@ func (result *JVM) readLaunches(groups []*group, files []*File, window timearg.W
 		}
 	}
 	result.Stop = result.Stop[max(0, len(result.Stop)-4):]
-	launches = slices.DeleteFunc(launches, func(l Launch) bool { return sideOf(window, l.Time) != inside })
+	launches = slices.DeleteFunc(launches, func(l Launch) bool { return !l.Time.IsZero() && !window.Contains(l.Time) })
 	for _, launch := range launches {
 		if launch.PreviousRun != Unknown {
 			result.Restarts++
@@ -215,7 +207,7 @@ func (result *JVM) conclude(s *site, ending string) {
 	case s.ProcessDoubt != "":
 		result.State = Unknown
 		say("No process was found, but it may be running unseen.")
-	case ending == Crashed || len(s.skipped) == 0 && slices.ContainsFunc(s.files, func(f *File) bool { return f.kind == messagesFile && f.Size > 0 }):
+	case ending == Crashed || len(s.reader.Skipped) == 0 && slices.ContainsFunc(s.Files, func(f *logfile.File) bool { return f.Kind == logfile.Messages && f.Size > 0 }):
 		result.State = Crashed
 		say("The server is not running and logged no stop, so it crashed or was killed, at or after %s.", timearg.Format(result.LastWritten.Truncate(time.Second)))
 	default:

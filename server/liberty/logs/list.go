@@ -3,19 +3,42 @@ package logs
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 )
 
 // Listing is the answer of list_logs.
 type Listing struct {
 	Origin
-	Files        []*File   `json:"files"`
-	TotalFiles   int       `json:"total_files"`
-	TotalBytes   int64     `json:"total_bytes"`
-	SkippedFiles []Skipped `json:"skipped_files"`
+	Files        []File            `json:"files"`
+	TotalFiles   int               `json:"total_files"`
+	TotalBytes   int64             `json:"total_bytes"`
+	SkippedFiles []logfile.Skipped `json:"skipped_files"`
 	answer.Coverage
+}
+
+// File is a file in one of a server's log directories.
+type File struct {
+	Path     string    `json:"path"`
+	Size     int64     `json:"size_bytes"`
+	Modified time.Time `json:"modified"`
+	Category string    `json:"category"`
+	// Unreadable says that the login may not open it.
+	Unreadable bool `json:"unreadable,omitempty"`
+}
+
+func category(kind logfile.Kind) string {
+	switch kind {
+	case logfile.Messages, logfile.Console, logfile.Trace:
+		return "liberty_core"
+	case logfile.Incident, logfile.Summary:
+		return "ffdc"
+	}
+	return "app_or_other"
 }
 
 // List returns a server's log files, newest first, but incident files, which may be thousands, last.
@@ -24,42 +47,43 @@ func List(ctx context.Context, server *liberty.Server, cursor string) (Listing, 
 	if err != nil {
 		return Listing{}, err
 	}
-	s, err := visit(ctx, server, false)
+	s, err := visit(ctx, &fetch.Reader{Server: server}, false)
 	if err != nil {
 		return Listing{}, err
 	}
-	result := Listing{Origin: s.origin(), TotalFiles: len(s.files), Coverage: answer.Whole()}
-	s.skipped = s.gaps
+	result := Listing{Origin: s.origin, TotalFiles: len(s.Files), Coverage: answer.Whole()}
+	s.skip(s.Gaps...)
 	result.SkippedFiles = s.report(&result.Coverage)
-	var logs, incidents []*File
+	var logs, incidents []*logfile.File
 	var unreadable int
-	for _, file := range s.files {
-		if result.TotalBytes += file.Size; file.Unreadable {
+	for _, file := range s.Files {
+		result.TotalBytes += file.Size
+		if file.Unreadable {
 			unreadable++
 		}
-		if file.kind == ffdcFile {
+		if file.Kind == logfile.Incident {
 			incidents = append(incidents, file)
 		} else {
 			logs = append(logs, file)
 		}
 	}
 	if unreadable > 0 {
-		result.Note("%d of these files cannot be read: %s.", unreadable, deniedReason)
+		result.Note("%d of these files cannot be read: %s.", unreadable, logfile.DeniedReason)
 	}
-	if len(s.files) == 0 && result.Complete {
-		result.Note("There is no log in %s; the server has never started, or logs only to its standard output.", s.directory())
+	if len(s.Files) == 0 && result.Complete {
+		result.Note("There is no log in %s; the server has never started, or logs only to its standard output.", s.Directory())
 	}
-	files := slices.Concat(logs, incidents)[min(int(skip), len(s.files)):]
-	result.Files = []*File{}
+	files := slices.Concat(logs, incidents)[min(int(skip), len(s.Files)):]
+	result.Files = []File{}
 	room := budget - answer.Size(result)
 	for _, file := range files {
-		file.Path = s.Secrets.Text(result.name(file.Path))
-		if room -= answer.Size(file) + 1; room < 0 {
+		shown := File{Path: s.Secrets.Text(result.name(file.Path)), Size: file.Size, Modified: file.Modified, Category: category(file.Kind), Unreadable: file.Unreadable}
+		if room -= answer.Size(shown) + 1; room < 0 {
 			result.Cut("%d more files follow; pass next_cursor for them.", len(files)-len(result.Files))
 			result.NextCursor = answer.Cursor(int(skip) + len(result.Files))
 			break
 		}
-		result.Files = append(result.Files, file)
+		result.Files = append(result.Files, shown)
 	}
 	return result, nil
 }

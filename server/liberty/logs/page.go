@@ -8,15 +8,20 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/entry"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 const (
-	defaultLines = 100
-	mostLines    = 2000
+	defaultLines    = 100
+	mostLines       = 2000
+	longestPageLine = 4000
 	// leadIn lines are read above a range, so that its first entry has its time and is redacted as a whole.
 	leadIn = 2000
 )
@@ -55,25 +60,23 @@ func Read(ctx context.Context, server *liberty.Server, query PageQuery) (Page, e
 	if err := query.complete(); err != nil {
 		return Page{}, err
 	}
-	s, err := visit(ctx, server, query.File != "")
+	s, err := visit(ctx, &fetch.Reader{Server: server, Filter: fetch.Everything}, query.File != "")
 	if err != nil {
 		return Page{}, err
 	}
-	files, err := s.named([]string{cmp.Or(query.File, s.Directories.Messages)})
+	files, _, err := s.Named([]string{cmp.Or(query.File, s.Directories.Messages)})
 	if err != nil {
 		return Page{}, err
 	}
 	if len(files) > 1 {
 		return Page{}, fmt.Errorf("%d files match log_file; name one, such as %s", len(files), answer.Quote(files[0].Path, 300))
 	}
-	s.skipped = nil // The page is about this one file.
 	pager := &pager{PageQuery: query}
-	r := reading{site: s, open: func(p *part) sink { return &pageSink{pager: pager, part: p} }}
-	r.run(ctx, pager.plan(ctx, s, s.partsOf(files, everyLine)))
-	if len(s.skipped) > 0 && len(pager.lines) == 0 {
-		return Page{}, fmt.Errorf("%s could not be read: %s", answer.Quote(files[0].Path, 300), s.skipped[0].Reason)
+	s.reader.Read(ctx, pager.plan(ctx, s, files), func(p *fetch.Part) fetch.Sink { return &pageSink{pager: pager, part: p} })
+	if skipped := s.reader.Skipped; len(skipped) > 0 && len(pager.lines) == 0 {
+		return Page{}, fmt.Errorf("%s could not be read: %s", answer.Quote(files[0].Path, 300), skipped[0].Reason)
 	}
-	page := Page{Origin: s.origin(), File: files[0].Path, FromByte: pager.origin, Entries: []Block{}, Coverage: answer.Whole()}
+	page := Page{Origin: s.origin, File: files[0].Path, FromByte: pager.origin, Entries: []Block{}, Coverage: answer.Whole()}
 	s.report(&page.Coverage)
 	pager.fill(&page)
 	return page, nil
@@ -93,7 +96,7 @@ func (q *PageQuery) complete() error {
 		return errors.New("lines, start_line and end_line must be positive")
 	case q.EndLine > 0 && q.EndLine < q.StartLine:
 		return errors.New("end_line is before start_line")
-	case q.FromByte < 0 || q.FromByte%block != 0:
+	case q.FromByte < 0 || q.FromByte%fetch.Block != 0:
 		return errors.New("from_byte must be a value that an earlier answer gave")
 	}
 	if q.Lines == 0 && (q.StartLine > 0 && q.EndLine > 0 || !q.Window.From.IsZero()) {
@@ -113,76 +116,73 @@ type pager struct {
 }
 
 type pageLine struct {
-	line
-	// entry is the one that the line belongs to, without its text.
-	entry Entry
+	number int
+	text   string
+	// entryLine and time are those of the entry that the line belongs to.
+	entryLine int
+	time      time.Time
 }
 
 func (g *pager) isTail() bool { return g.StartLine == 0 && g.Window.From.IsZero() }
 func (g *pager) most() int    { return min(g.Lines, mostLines) }
 
-func (g *pager) plan(ctx context.Context, s *site, parts []*part) []*part {
-	if len(parts) == 0 || parts[0].file.compressed() {
+func (g *pager) plan(ctx context.Context, s *site, files []*logfile.File) []*fetch.Part {
+	const usualLine = 256
+	parts := s.reader.Plan(s.Listing, files)
+	if len(parts) == 0 || parts[0].File.IsGzipped() {
 		return parts
 	}
-	p := parts[0]
-	p.alone = true
 	if g.StartLine > 0 || g.EndLine > 0 {
-		p.from, p.relative = g.FromByte, true
-		p.firstLine = cmp.Or(g.StartLine, g.EndLine-g.most()) - leadIn
+		parts[0].From, parts[0].FirstLine = g.FromByte, max(1, cmp.Or(g.StartLine, g.EndLine-g.most())-leadIn)
 		return parts
 	}
-	if parts = s.narrow(ctx, parts, g.Window); len(parts) > 0 && g.isTail() {
-		if from := (p.from + p.size() - smallFile - int64(g.most())*256) / block * block; from > p.from {
-			p.floor, p.from, p.isTrial = p.from, from, true
-		}
+	parts = s.reader.Narrow(ctx, parts, g.Window)
+	if len(parts) > 0 && g.isTail() {
+		parts[0] = parts[0].Last(fetch.SmallFile + int64(g.most())*usualLine)
 	}
 	return parts
 }
 
 type pageSink struct {
 	pager   *pager
-	part    *part
+	part    *fetch.Part
 	lines   []pageLine
 	hasMore bool
 }
 
-func (k *pageSink) take(r *record) verdict {
+func (k *pageSink) Take(r *entry.Record) fetch.Verdict {
 	g := k.pager
 	switch {
-	case g.EndLine > 0 && r.line > g.EndLine, !g.Window.To.IsZero() && r.time.After(g.Window.To.Add(disorder)) && r.part.file.Size > largeFile:
-		return enough
-	case r.lastLine < g.StartLine, sideOf(g.Window, r.time) != inside, r.headless && r.isFirstOfRange && g.StartLine == 0 && g.EndLine == 0:
-		return more
+	case g.EndLine > 0 && r.Line > g.EndLine, !g.Window.To.IsZero() && r.Time.After(g.Window.To.Add(fetch.Disorder)) && r.File.Size > fetch.LargeFile:
+		return fetch.Enough
+	case r.LastLine < g.StartLine, !r.Time.IsZero() && !g.Window.Contains(r.Time):
+		return fetch.More
 	}
-	entry := Entry{Time: r.time, Line: r.line}
-	number := r.line - 1
-	for text := range strings.SplitSeq(r.redacted(), "\n") {
-		if number++; number < g.StartLine || g.EndLine > 0 && number > g.EndLine {
+	number := r.Line - 1
+	for text := range strings.SplitSeq(r.Redacted(), "\n") {
+		number++
+		if number < g.StartLine || g.EndLine > 0 && number > g.EndLine {
 			continue
 		}
 		if len(k.lines) == g.most() && !g.isTail() {
 			k.hasMore = true
-			return enough
+			return fetch.Enough
 		}
 		if len(k.lines) == 2*g.most() {
 			k.lines, k.hasMore = slices.Delete(k.lines, 0, g.most()), true
 		}
-		k.lines = append(k.lines, pageLine{line{number: number, text: strings.Clone(answer.Clip(text, 2*shownLine))}, entry})
+		k.lines = append(k.lines, pageLine{number: number, text: strings.Clone(answer.Clip(text, longestPageLine)), entryLine: r.Line, time: r.Time})
 	}
-	return more
+	return fetch.More
 }
 
-func (k *pageSink) commit(whole bool) *part {
+func (k *pageSink) Commit(finished bool) *fetch.Part {
 	g, p := k.pager, k.part
-	if p.isTrial && whole && len(k.lines) < g.most() {
-		next := *p
-		next.from = max(p.floor, (p.from-7*p.size())/block*block)
-		next.isTrial = next.from > p.floor
-		return &next
+	if p.Deferred > 0 && finished && len(k.lines) < g.most() {
+		return p.Last(8 * p.Size())
 	}
-	g.lines, g.origin = k.lines[max(0, len(k.lines)-g.most()):], p.origin()
-	g.hasMore = k.hasMore || len(g.lines) < len(k.lines) || p.isTrial
+	g.lines, g.origin = k.lines[max(0, len(k.lines)-g.most()):], p.Origin()
+	g.hasMore = k.hasMore || len(g.lines) < len(k.lines) || p.Deferred > 0
 	return nil
 }
 
@@ -207,7 +207,7 @@ func (g *pager) fill(page *Page) {
 		page.Note("The file has no line in that range.")
 		return
 	}
-	if slices.ContainsFunc(shown, func(l pageLine) bool { return len(l.text) > 2*shownLine }) {
+	if slices.ContainsFunc(shown, func(l pageLine) bool { return len(l.text) > longestPageLine }) {
 		page.Cut("Very long lines are cut at the mark …; analyze_logs shows the part around a match.")
 	}
 	if len(shown) == len(g.lines) && !g.hasMore {
@@ -226,8 +226,8 @@ func (g *pager) fill(page *Page) {
 func blocksOf(lines []pageLine) []Block {
 	blocks := []Block{}
 	for i, l := range lines {
-		if i == 0 || l.entry.Line != lines[i-1].entry.Line {
-			blocks = append(blocks, Block{Timestamp: optional(l.entry.Time)})
+		if i == 0 || l.entryLine != lines[i-1].entryLine {
+			blocks = append(blocks, Block{Timestamp: optional(l.time)})
 		}
 		last := &blocks[len(blocks)-1]
 		last.Lines = append(last.Lines, strconv.Itoa(l.number)+":"+l.text)

@@ -4,22 +4,27 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/census"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/liberty/msgid"
 	"github.com/triage-mcp/triage-mcp/server/match"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
-const (
-	sampleLine    = 500
-	sampleContext = 2500
-)
+// sampleLine bounds the text by which an answer shows an entry.
+const sampleLine = 500
+
+// countedKinds returns the files in which errors are looked for. What an access log holds is the clients' text.
+func countedKinds() []logfile.Kind {
+	return []logfile.Kind{logfile.Messages, logfile.Console, logfile.Trace, logfile.Incident, logfile.Summary, logfile.Application}
+}
 
 // builtinPatterns describe, for patterns_used, what package msgid recognises.
 var builtinPatterns = []string{`[\w$]+(\.[\w$]+)+(Exception|Error)\b`, `\b[A-Z][A-Z0-9]{1,9}\d{3,5}[EWF]\b`}
@@ -42,8 +47,8 @@ type ScanResult struct {
 	// Errors come most frequent first.
 	Errors []Error `json:"errors"`
 	// OtherErrors are entries of level E or F that name neither an ID nor an exception, by wording.
-	OtherErrors  []Error   `json:"other_errors,omitempty"`
-	SkippedFiles []Skipped `json:"skipped_files"`
+	OtherErrors  []Error           `json:"other_errors,omitempty"`
+	SkippedFiles []logfile.Skipped `json:"skipped_files"`
 	answer.Coverage
 }
 
@@ -69,75 +74,91 @@ type Error struct {
 
 // Scan counts errors exactly.
 func Scan(ctx context.Context, server *liberty.Server, query ScanQuery) (ScanResult, error) {
-	c := &census{window: query.Window, withContext: query.WithContext}
-	result := ScanResult{PatternsUsed: builtinPatterns, Errors: []Error{}, Coverage: answer.Whole()}
-	if len(query.Patterns) > mostTerms {
-		return result, fmt.Errorf("patterns takes at most %d; split them over several calls", mostTerms)
-	} else if len(query.Patterns) > 0 {
-		result.PatternsUsed = nil
-	}
-	for i, text := range query.Patterns {
-		pattern, err := match.Compile(fmt.Sprintf("patterns[%d]", i), text)
-		if err != nil {
-			return result, err
-		}
-		c.patterns, result.PatternsUsed = append(c.patterns, pattern), append(result.PatternsUsed, answer.Quote(text, 200))
+	patterns, err := compilePatterns(query.Patterns)
+	if err != nil {
+		return ScanResult{}, err
 	}
 	skip, err := answer.ParseCursor[uint32](query.Cursor)
 	if err != nil {
-		return result, err
+		return ScanResult{}, err
 	}
-	s, err := visit(ctx, server, false)
+	counts := &census.Census{Window: query.Window, Patterns: patterns, WithContext: query.WithContext}
+	reader := &fetch.Reader{Server: server, Filter: counts.Filter()}
+	if len(query.Files) == 0 {
+		reader.ReadAhead(ctx, isCurrent)
+	}
+	s, err := visit(ctx, reader, false)
 	if err != nil {
-		return result, err
+		return ScanResult{}, err
 	}
-	kinds := censusKinds
-	if c.patterns != nil {
-		kinds = append(slices.Clone(kinds), accessFile)
+	result := ScanResult{Origin: s.origin, PatternsUsed: builtinPatterns, Errors: []Error{}, Coverage: answer.Whole()}
+	kinds := countedKinds()
+	if patterns != nil {
+		kinds, result.PatternsUsed = append(kinds, logfile.Access), nil
+		for _, text := range query.Patterns {
+			result.PatternsUsed = append(result.PatternsUsed, answer.Quote(text, 200))
+		}
 	}
 	files, err := s.choose(query.Files, kinds...)
 	if err != nil {
-		return result, err
+		return ScanResult{}, err
 	}
-	c.run(ctx, s, files, 0)
-	result.Origin, result.SkippedFiles = s.origin(), s.report(&result.Coverage)
-	result.fill(errorsOf(c.distinct(s, &result.Coverage), c.patterns != nil), int(skip))
+	counts.CountWindow(ctx, reader, s.Listing, files, 0)
+	result.SkippedFiles = s.report(&result.Coverage)
+	if patterns != nil && len(query.Files) == 0 {
+		s.noteUnsearched(&result.Coverage, query.Window)
+	}
+	result.fill(errorsOf(counts.Inside(&result.Coverage), patterns != nil), int(skip))
 	return result, nil
+}
+
+func compilePatterns(texts []string) (patterns []*match.Pattern, err error) {
+	if len(texts) > mostTerms {
+		return nil, fmt.Errorf("patterns takes at most %d; split them over several calls", mostTerms)
+	}
+	for i, text := range texts {
+		pattern, err := match.Compile(fmt.Sprintf("patterns[%d]", i), text)
+		if err != nil {
+			return nil, err
+		}
+		patterns = append(patterns, pattern)
+	}
+	return patterns, nil
 }
 
 const otherType = "other"
 
 // errorsOf regroups entries by each identifier that they hold.
-func errorsOf(groups []*group, custom bool) (rows []Error) {
+func errorsOf(groups []*census.Group, custom bool) (rows []Error) {
 	type identity struct{ identifier, kind string }
-	merged := map[identity]*group{}
-	add := func(identifier, kind string, g *group) {
+	merged := map[identity]*census.Group{}
+	add := func(identifier, kind string, g *census.Group) {
 		into := merged[identity{identifier, kind}]
 		if into == nil {
-			into = &group{}
+			into = &census.Group{}
 			merged[identity{identifier, kind}] = into
 		}
-		if into.exception == "" || g.exception != "" && g.last().compare(into.last().Entry) > 0 {
-			into.exception = g.exception
+		if into.Exception == "" || g.Exception != "" && g.Last().Compare(into.Last().Entry) > 0 {
+			into.Exception = g.Exception
 		}
-		into.absorb(g)
-		into.incidentFile = cmp.Or(into.incidentFile, g.incidentFile)
+		into.Absorb(g)
+		into.IncidentFile = cmp.Or(into.IncidentFile, g.IncidentFile)
 	}
 	for _, g := range groups {
-		for id := range strings.FieldsSeq(g.problems) {
+		for id := range strings.FieldsSeq(g.Problems) {
 			add(id, "message_id", g)
 		}
 		switch {
 		case custom:
-			add(g.shape, "custom", g)
-		case g.exception != "":
-			add(g.exception, "exception", g)
-		case g.shape != "":
-			add(g.shape, otherType, g)
+			add(g.Shape, "custom", g)
+		case g.Exception != "":
+			add(g.Exception, "exception", g)
+		case g.Shape != "":
+			add(g.Shape, otherType, g)
 		}
 	}
-	for _, id := range slices.Collect(maps.Keys(merged)) {
-		rows = append(rows, merged[id].row(id.identifier, id.kind))
+	for id, g := range merged {
+		rows = append(rows, errorOf(g, id.identifier, id.kind))
 	}
 	slices.SortFunc(rows, func(a, b Error) int {
 		return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(b.Type, a.Type), cmp.Compare(a.Identifier, b.Identifier))
@@ -145,24 +166,24 @@ func errorsOf(groups []*group, custom bool) (rows []Error) {
 	return rows
 }
 
-func (g *group) row(identifier, kind string) Error {
-	last := g.last()
-	text := last.opening
-	if !strings.Contains(text, identifier) && last.causeLine != "" && kind != "message_id" {
-		text = last.causeLine
+func errorOf(g *census.Group, identifier, kind string) Error {
+	last := g.Last()
+	text := last.Opening
+	if !strings.Contains(text, identifier) && last.CauseLine != "" && kind != "message_id" {
+		text = last.CauseLine
 	} else if !strings.Contains(text, identifier) && kind == "message_id" {
-		text = lineWith(last.Text, identifier)
+		text = census.LineWith(last.Text, identifier)
 	}
 	row := Error{
-		Identifier: identifier, Type: kind, Count: g.count, Meaning: msgid.Meaning(identifier), FFDCFile: g.incidentFile, Files: g.files,
-		FirstSeen: optional(g.first.Time), LastSeen: optional(last.Time),
+		Identifier: identifier, Type: kind, Count: g.Count, Meaning: msgid.Meaning(identifier), FFDCFile: g.IncidentFile, Files: g.Files,
+		FirstSeen: optional(g.First.Time), LastSeen: optional(last.Time),
 		SampleLine: answer.Clip(text, sampleLine), SampleFile: last.File, SampleAt: last.Line, FromByte: last.FromByte,
 	}
 	if kind == "message_id" {
-		row.RootException = g.exception
+		row.RootException = g.Exception
 	}
-	if last.context != nil {
-		row.SampleContext, _ = last.context.render(sampleContext, last.lastLine)
+	if last.Context != nil {
+		row.SampleContext, _ = last.Context.Render(census.ContextBytes)
 	}
 	return row
 }

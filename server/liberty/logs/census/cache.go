@@ -1,12 +1,13 @@
-package logs
+package census
 
 import (
 	"math"
+	"slices"
 	"sync"
-	"time"
 
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
 	"github.com/triage-mcp/triage-mcp/server/redact"
 )
 
@@ -23,9 +24,8 @@ type fileKey struct {
 // fileTally is all the notable entries of one file. It is never changed.
 type fileTally struct {
 	tally
-	earliest, latest time.Time
-	hasUntimed       bool
-	bytes            int
+	span
+	bytes int
 }
 
 var cache struct {
@@ -34,15 +34,20 @@ var cache struct {
 	bytes   int
 }
 
-func keyOf(p *part) fileKey { return fileKey{p.secrets, p.file.Path, p.file.version} }
+func (c *Census) keyOf(p *fetch.Part) fileKey {
+	return fileKey{c.listing.Secrets, p.File.Path, p.File.Version}
+}
+
+// isPlain reports whether a file's tally depends on nothing but the file.
+func (c *Census) isPlain() bool { return c.Patterns == nil && !c.WithContext }
 
 // remember keeps what a sink counted in a whole file.
-func remember(k *censusSink) {
-	if k.part.file.version == "" {
+func (k *sink) remember() {
+	if !k.part.IsExact() || !k.census.isPlain() {
 		return
 	}
 	const perFile, perSample = 700, 250
-	t := &fileTally{earliest: k.earliest, latest: k.latest, hasUntimed: k.hasUntimed, bytes: perFile}
+	t := &fileTally{span: k.span, bytes: perFile}
 	for side := range k.tallies {
 		if len(k.tallies[side].groups) > 0 {
 			if t.groups != nil {
@@ -52,8 +57,8 @@ func remember(k *censusSink) {
 		}
 	}
 	for _, g := range t.groups {
-		for _, s := range append(g.latest[:len(g.latest):len(g.latest)], g.first) {
-			t.bytes += perSample + len(s.Text) + len(s.opening) + len(s.causeLine)
+		for _, s := range append(slices.Clip(g.Latest), g.First) {
+			t.bytes += perSample + len(s.Text) + len(s.Opening) + len(s.CauseLine)
 		}
 	}
 	cache.Lock()
@@ -61,26 +66,28 @@ func remember(k *censusSink) {
 	if cache.tallies == nil {
 		cache.tallies, _ = simplelru.NewLRU(math.MaxInt, func(_ fileKey, old *fileTally) { cache.bytes -= old.bytes }) // The size is positive.
 	}
-	cache.tallies.Remove(keyOf(k.part))
-	cache.tallies.Add(keyOf(k.part), t)
-	for cache.bytes += t.bytes; cache.bytes > cacheBytes; {
+	key := k.census.keyOf(k.part)
+	cache.tallies.Remove(key)
+	cache.tallies.Add(key, t)
+	cache.bytes += t.bytes
+	for cache.bytes > cacheBytes {
 		cache.tallies.RemoveOldest()
 	}
 }
 
 // recall counts a file from memory, if it is unchanged and lies on one side of the window.
-func (c *census) recall(p *part) bool {
+func (c *Census) recall(p *fetch.Part) bool {
 	cache.Lock()
 	defer cache.Unlock()
 	if cache.tallies == nil || !c.isPlain() {
 		return false
 	}
-	t, ok := cache.tallies.Get(keyOf(p))
+	t, ok := cache.tallies.Get(c.keyOf(p))
 	if !ok {
 		return false
 	}
-	side := sideOf(c.window, t.earliest)
-	if side != sideOf(c.window, t.latest) || t.hasUntimed && side != inside {
+	side := sideOf(c.Window, t.earliest)
+	if side != sideOf(c.Window, t.latest) || t.hasUntimed && side != inside {
 		return false
 	}
 	c.tallies[side].absorb(&t.tally)

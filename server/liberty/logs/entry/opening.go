@@ -1,4 +1,4 @@
-package logs
+package entry
 
 import (
 	"bytes"
@@ -6,9 +6,6 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/segmentio/encoding/json"
-
-	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty/stamp"
 )
 
@@ -30,9 +27,6 @@ type opening struct {
 
 func (o *opening) isLiberty() bool { return o.thread[0] != 0 }
 
-// isRequest reports whether the line is an access log's, whose text is the client's and not an error.
-func (r *record) isRequest() bool { return r.stamped && r.body == 0 && r.json == nil }
-
 // isStream reports whether the line was printed to stdout or stderr, where each line gets an opening of its own.
 func (o *opening) isStream() bool { return o.level == 'R' || o.level == 'O' }
 
@@ -41,15 +35,25 @@ var consoleTags = [...]struct {
 	level byte
 }{{"[AUDIT   ] ", 'A'}, {"[WARNING ] ", 'W'}, {"[ERROR   ] ", 'E'}, {"[INFO    ] ", 'I'}, {"[FATAL   ] ", 'F'}, {"[err] ", 'R'}}
 
+// StampOf returns the stamp of a line of any format.
+func StampOf(line []byte) (stamp.Stamp, bool) {
+	if object := decodeJSON(bytes.TrimSpace(line)); object != nil {
+		return object.stamp, object.stamped
+	}
+	return stamp.Find(line)
+}
+
 func readOpening(line []byte) (o opening) {
 	text := stringOf(line)
-	if o.stamp, o.stamped = stamp.Find(line); !o.stamped {
+	o.stamp, o.stamped = stamp.Find(line)
+	if !o.stamped {
 		if strings.HasPrefix(text, "[") {
 			o.readTag(text)
 		}
 		return o
 	}
-	if o.body = o.stamp.End; o.readColumns(text) {
+	o.body = o.stamp.End
+	if o.readColumns(text) {
 		return o
 	}
 	if text[0] != '[' && strings.Contains(text[:o.body], " [") && text[0] != '-' && levelIn(text[:o.body]) == 0 { // An access log starts with the client.
@@ -93,7 +97,8 @@ func (o *opening) readColumns(text string) bool {
 		if blank < 0 {
 			break
 		}
-		for at += blank; at+8 <= len(text) && text[at:at+8] == "        "; {
+		at += blank
+		for strings.HasPrefix(text[at:], "        ") { // The logger's column is wide.
 			at += 8
 		}
 		for at < len(text) && text[at] == ' ' {
@@ -133,71 +138,4 @@ func levelIn(text string) byte {
 		}
 	}
 	return 0
-}
-
-// jsonEntry is a line of a JSON log.
-type jsonEntry struct {
-	opening
-	datetime, message string
-}
-
-// decodeJSON returns nil for a line that is not an object. Liberty lets fields be renamed,
-// so where the usual name is missing, a field is known by what it holds.
-func decodeJSON(line []byte) *jsonEntry {
-	if len(line) < 2 || line[0] != '{' || line[len(line)-1] != '}' {
-		return nil
-	}
-	var e jsonEntry
-	var name, longest, trace, id string
-	var usualTime bool
-	tokens := json.NewTokenizer(line)
-	for tokens.Next() {
-		if tokens.Depth != 1 || !tokens.Value.String() {
-			continue
-		}
-		value := string(tokens.String())
-		if tokens.IsKey {
-			name = strings.ToLower(value)
-			continue
-		}
-		switch s, isTime := stamp.At(bytesOf(value), 0); {
-		case name == "message" || name == "msg":
-			e.message = value
-		case isTime && s.End == len(value):
-			if !usualTime && (!e.stamped || strings.HasSuffix(name, "datetime") || strings.HasSuffix(name, "timestamp")) {
-				e.stamp, e.stamped, e.datetime, usualTime = s, true, value, name == "ibm_datetime"
-			}
-		case strings.Contains(name, "stack"):
-			trace = value
-		case strings.HasSuffix(name, "messageid"):
-			id = value
-		case strings.HasSuffix(name, "threadid"):
-			copy(e.thread[:], value)
-		case strings.Contains(name, "level") || name == "severity":
-			e.level = levelIn(value)
-		case name == "ibm_exceptionname":
-			trace = cmp.Or(trace, value)
-		case len(value) > len(longest) && strings.Contains(value, " "):
-			longest = value
-		}
-	}
-	if tokens.Err != nil {
-		return nil
-	}
-	if e.message = cmp.Or(e.message, longest); !strings.Contains(e.message, id) {
-		e.message = id + ": " + e.message
-	}
-	if trace != "" {
-		e.message += "\n" + trace
-	}
-	e.message = strings.ReplaceAll(e.message, "\r\n", "\n")
-	return &e
-}
-
-func (e *jsonEntry) encode(message string) string {
-	encoded, _ := answer.JSON(struct { // Strings always encode.
-		Datetime string `json:"ibm_datetime,omitempty"`
-		Message  string `json:"message"`
-	}{e.datetime, message})
-	return string(bytes.TrimSpace(encoded))
 }

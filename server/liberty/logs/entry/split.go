@@ -1,0 +1,242 @@
+package entry
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
+	"github.com/triage-mcp/triage-mcp/server/liberty/msgid"
+	"github.com/triage-mcp/triage-mcp/server/liberty/stamp"
+)
+
+const (
+	// lookAhead is how much of a file is read before its format and date order are decided.
+	lookAhead = 32 << 10
+	// longestEntry bounds memory. What follows is read as a further entry of the same time.
+	longestEntry = 1 << 20
+	// longestKey is how many lines a PEM block may have.
+	longestKey = 200
+)
+
+// Splitter joins the lines of one file, some of which may be missing, into entries.
+type Splitter struct {
+	// Refusal says why the file is not read as a log, if it is not.
+	Refusal string
+
+	source  Source
+	take    func(*Record) bool
+	stopped bool
+
+	// held is the text read before the clock was chosen, and heldNumbers its line numbers.
+	held        []byte
+	heldNumbers []int
+	clock       *stamp.Clock
+	// stamped says that entries open with a stamp, and liberty that a thread follows it.
+	stamped, liberty bool
+
+	// records are used in turn, so that the last few stay valid.
+	records [4]*Record
+	count   int
+	current *Record
+	// bridged says that the current entry has been followed across a gap.
+	bridged bool
+	// keyLines counts down the lines that an open PEM block may still have.
+	keyLines int
+}
+
+// NewSplitter returns a splitter that passes entries to take, for as long as that returns true.
+func NewSplitter(source Source, take func(*Record) bool) *Splitter {
+	return &Splitter{source: source, take: take}
+}
+
+// Stopped reports whether further lines would be ignored.
+func (s *Splitter) Stopped() bool { return s.stopped }
+
+// Add takes the next line.
+func (s *Splitter) Add(number int, line []byte) {
+	for n := len(line); n > 0 && (line[n-1] == '\n' || line[n-1] == '\r'); n-- {
+		line = line[:n-1]
+	}
+	if len(line) > 0 && line[0] == 0 { // What copytruncate leaves before the next entry.
+		line = bytes.TrimLeft(line, "\x00")
+	}
+	if number == 1 {
+		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	}
+	if s.clock != nil {
+		s.join(number, line)
+		return
+	}
+	if s.held == nil {
+		s.held, s.heldNumbers = make([]byte, 0, 512), make([]int, 0, 8)
+	}
+	s.held, s.heldNumbers = append(append(s.held, line...), '\n'), append(s.heldNumbers, number)
+	if len(s.held) >= lookAhead {
+		s.decide()
+	}
+}
+
+// Finish hands over the last entry. AtEnd says that no line can follow it.
+func (s *Splitter) Finish(atEnd bool) {
+	if s.clock == nil {
+		s.decide()
+	}
+	if s.current != nil && !s.stopped {
+		s.current.Unfinished = !atEnd
+		s.take(s.current)
+	}
+	s.stopped = true
+}
+
+// decide chooses the format and the clock, and reads the lines that were held back.
+func (s *Splitter) decide() {
+	if !s.source.IsVetted {
+		s.Refusal = logfile.WhyNotALog(s.held)
+		s.stopped = s.Refusal != ""
+	}
+	samples := [][]byte{s.source.Head, s.held, s.source.Tail}
+	s.clock = stamp.NewClock(s.source.Zone, s.source.File.Modified, samples...)
+	// Whatever else console.log holds, the JVM and the applications print to it too.
+	if s.source.File.Kind != logfile.Console {
+		s.stamped, s.liberty = formatOf(samples)
+	}
+	i := 0
+	for line := range bytes.Lines(s.held) {
+		s.join(s.heldNumbers[i], line[:len(line)-1])
+		i++
+	}
+	s.held, s.heldNumbers = nil, nil
+}
+
+func formatOf(samples [][]byte) (stamped, liberty bool) {
+	for _, sample := range samples {
+		for line := range bytes.Lines(sample) {
+			o := readOpening(line)
+			if o.isLiberty() {
+				return true, true
+			}
+			stamped = stamped || o.stamped
+		}
+	}
+	return stamped, false
+}
+
+// join adds a line to the current entry, or opens the next with it.
+func (s *Splitter) join(number int, line []byte) {
+	if s.stopped {
+		return
+	}
+	o := readOpening(line)
+	var object *jsonEntry
+	// Among stamped entries an object is part of a message, unless the format was changed while running.
+	if !s.stamped || bytes.HasPrefix(line, []byte(`{"type":"liberty_`)) {
+		if object = decodeJSON(line); object != nil {
+			o = object.opening
+		}
+	}
+	r := s.current
+	gap := r == nil && number > 1 || r != nil && number > r.LastLine+1
+	body := stringOf(line[o.body:])
+	continues := object == nil && s.continues(&o, body) && (!gap && !s.bridged || s.bridges(body))
+	if strings.Contains(body, "PRIVATE KEY") {
+		s.keyLines = longestKey
+		if strings.Contains(body, "-----END") {
+			s.keyLines = 0
+		}
+	}
+	if continues && len(r.text) < longestEntry {
+		r.text, r.LastLine = append(append(r.text, '\n'), line...), number
+		s.bridged = s.bridged || gap
+		return
+	}
+	next := s.nextRecord()
+	*next = Record{Source: &s.source, Line: number, LastLine: number, Clock: s.clock, opening: o, text: append(next.text[:0], line...), json: object}
+	next.Headless = (gap || s.bridged) && object == nil && s.isMidEntry(&o, body)
+	s.setTime(next, continues)
+	if r != nil {
+		r.Unfinished = gap && r.json == nil
+		s.stopped = !s.take(r)
+		if r.Previous != nil {
+			r.Previous.Previous = nil
+		}
+		if !gap {
+			next.Previous = r
+		}
+	}
+	s.current, s.bridged = next, false
+}
+
+func (s *Splitter) nextRecord() *Record {
+	s.count++
+	slot := &s.records[s.count%len(s.records)]
+	if *slot == nil {
+		*slot = &Record{text: make([]byte, 0, 512)}
+	}
+	return *slot
+}
+
+func (s *Splitter) setTime(r *Record, continues bool) {
+	switch {
+	case continues:
+		r.Time = s.current.Time
+	case r.stamped:
+		r.Time = s.clock.Time(r.stamp)
+	case bytes.HasPrefix(r.text, []byte("JVMDUMP")): // OpenJ9 ends its notices with "at <time> - please wait."
+		if at := bytes.LastIndex(r.text, []byte(" at ")); at >= 0 {
+			if own, ok := stamp.At(r.text, at+len(" at ")); ok {
+				r.Time = s.clock.Time(own)
+			}
+		}
+	}
+}
+
+// opens reports whether a line has an entry's opening. In Liberty's files, any other stamp is only quoted.
+func (s *Splitter) opens(o *opening) bool {
+	if s.stamped {
+		return o.stamped && (o.isLiberty() || !s.liberty)
+	}
+	return o.stamped || o.level != 0
+}
+
+// isMidEntry reports whether a line cannot be an entry's first.
+func (s *Splitter) isMidEntry(o *opening, body string) bool {
+	if s.opens(o) {
+		return o.isStream() && isStackLine(body)
+	}
+	return s.stamped || isStackLine(body)
+}
+
+// continues reports whether a line belongs to the entry above it.
+func (s *Splitter) continues(o *opening, body string) bool {
+	r := s.current
+	switch kind := s.source.File.Kind; {
+	case r == nil || r.json != nil || kind == logfile.Summary:
+		return false
+	case kind == logfile.Incident:
+		return r.stamped || !o.stamped
+	case s.keyLines > 0:
+		s.keyLines--
+		return true
+	case s.opens(o):
+		return o.isStream() && o.level == r.level && o.thread == r.thread && isStackLine(body)
+	case s.stamped:
+		return r.stamped || r.Headless || !r.Time.IsZero() || isStackLine(body)
+	case body == "" || body[0] == ' ' || body[0] == '\t' || isStackLine(body):
+		return true
+	}
+	// Without stamps, only a warning or an error goes on over unindented lines, until the JVM itself speaks.
+	return (r.level == 'E' || r.level == 'W' || r.level == 'F') && !strings.HasPrefix(msgid.Leading(body), "JVM") && !strings.HasPrefix(body, "Exception in thread")
+}
+
+// bridges reports whether a line still belongs to the current entry, though lines between them are missing.
+func (s *Splitter) bridges(body string) bool {
+	r := s.current
+	hasStack := r.LastLine > r.Line || bytes.Contains(r.text, []byte("Exception"))
+	return s.source.IsSparse && (s.source.File.Kind == logfile.Incident || hasStack && isStackLine(body))
+}
+
+// isStackLine recognises the lines of a stack trace after its first.
+func isStackLine(body string) bool {
+	content := strings.TrimLeft(body, " \t")
+	return isFrame(content) || strings.HasPrefix(content, CausedBy) || strings.HasPrefix(content, "Suppressed: ")
+}

@@ -1,0 +1,75 @@
+package logfile
+
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+)
+
+// Named returns the files that a caller's names stand for, and the gaps in which more may lie.
+// A name is a path, its end, or a glob for either.
+func (l *Listing) Named(names []string) (files []*File, gaps []Skipped, err error) {
+	chosen := map[*File]bool{}
+	for _, name := range names {
+		name = path.Clean(strings.TrimSpace(name))
+		inLogs, isGlob := path.Join(l.Directory(), name), strings.ContainsAny(name, "*?")
+		matches := l.matching(inLogs)
+		if len(matches) == 0 || isGlob {
+			matches = l.matching(name)
+		}
+		if len(matches) == 0 {
+			return nil, nil, l.noSuchFile(name)
+		}
+		for _, file := range matches {
+			chosen[file] = true
+		}
+		for _, gap := range l.Gaps {
+			if isGlob || within(gap.Path, name, inLogs) || matchesName(name, gap.Path) || matchesName(inLogs, gap.Path) {
+				gaps = append(gaps, gap)
+			}
+		}
+	}
+	return slices.DeleteFunc(slices.Clone(l.Files), func(file *File) bool { return !chosen[file] }), gaps, nil
+}
+
+func (l *Listing) matching(name string) (files []*File) {
+	for _, file := range l.Files {
+		if matchesName(name, file.Path) || file.RealPath == name || within(file.Path, name) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+// matchesName compares a relative name with as many of a path's last elements as it has itself.
+func matchesName(name, file string) bool {
+	if !path.IsAbs(name) {
+		start := len(file)
+		for range strings.Count(name, "/") + 1 {
+			start = max(0, strings.LastIndexByte(file[:start], '/'))
+		}
+		file = file[start+1:]
+	}
+	matched, _ := path.Match(name, file) // A name that is no valid glob may still be a file's.
+	return matched || file == name
+}
+
+func (l *Listing) noSuchFile(name string) error {
+	full := name
+	if !path.IsAbs(name) {
+		full = path.Join(l.Directory(), name)
+	}
+	for _, gap := range l.Gaps {
+		if within(full+"/", gap.Path) {
+			return fmt.Errorf("%s could not be read: %s", answer.Quote(gap.Path, 300), gap.Reason)
+		}
+	}
+	names := make([]string, len(l.Files))
+	for i, file := range l.Files {
+		names[i] = strings.TrimPrefix(file.Path, l.Directory()+"/")
+	}
+	return fmt.Errorf("%w; only the files that list_logs shows can be read", answer.NotFound("log file", name, names))
+}

@@ -1,0 +1,176 @@
+package liberty_test
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/encoding/unicode/utf32"
+
+	"github.com/triage-mcp/triage-mcp/test/harness"
+	"github.com/triage-mcp/triage-mcp/test/libertysim"
+	"github.com/triage-mcp/triage-mcp/test/sshhost"
+)
+
+// These tests are of the ways in which an answer could look complete though something went unread.
+
+func encoded(t *testing.T, e encoding.Encoding, text string) string {
+	text, err := e.NewEncoder().String(text)
+	require.NoError(t, err)
+	return text
+}
+
+func incidentFile(class string) string {
+	return "------Start of DE processing------ = [3/14/26, 9:12:44:956 EST]\nException = " + class + "\nSource = com.example\nStack Dump = " + stackTrace(40, "a.TopException", class)
+}
+
+func (a logsAnswer) skippedPaths() (paths []string) {
+	for _, skipped := range a.SkippedFiles {
+		paths = append(paths, skipped.Path)
+	}
+	return paths
+}
+
+// A few incident files are sent whole, and many are filtered on the host.
+func checkIncidentEncodings(t *testing.T, s *logSite) {
+	for _, count := range []int{1, 250} {
+		files := map[string]string{
+			"ffdc/ffdc_bom.log":    "\ufeff" + incidentFile("a.RareException"),
+			"ffdc/server1_1_2.txt": "[3/14/26 9:12:44:956 EST]     FFDC Exception:a.OldException SourceId:com.example ProbeId:1\na.OldException: x\n\tat a.b.C.d(C.java:1)\n",
+		}
+		var foreign []string
+		for name, e := range map[string]encoding.Encoding{
+			"16": unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), "16le": unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM),
+			"16be": unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM), "32": utf32.UTF32(utf32.BigEndian, utf32.UseBOM), "ebcdic": charmap.CodePage1047,
+		} {
+			name = "ffdc/ffdc_" + name + ".log"
+			files[name], foreign = encoded(t, e, incidentFile("a.RareException")), append(foreign, name)
+		}
+		for i := range count {
+			files[fmt.Sprint("ffdc/ffdc_n", i, ".log")] = incidentFile("a.CommonException")
+		}
+		s.reset(files)
+		for range 2 { // The second time, what is known of the files is remembered.
+			found, scan := s.search("RareException"), s.ask("scan_errors", nil)
+			assert.Equal(t, 1, found.Total, found.text)
+			assert.Equal(t, map[string]int{"a.CommonException": count, "a.RareException": 1, "a.OldException": 1}, scan.counts())
+			for _, result := range []logsAnswer{found, scan} {
+				assert.False(t, result.Complete)
+				assert.ElementsMatch(t, foreign, result.skippedPaths())
+			}
+		}
+		require.NoError(t, s.Write("logs/ffdc/ffdc_n0.log", files[foreign[0]]))
+		assert.Contains(t, s.search("absent").skippedPaths(), "ffdc/ffdc_n0.log")
+	}
+}
+
+func checkOtherSpellings(t *testing.T, s *logSite) {
+	now := time.Now()
+	for _, padding := range logPaddings {
+		pad, line := chatter(now, time.Second, padding+1), libertysim.Line(now, 'E', "SHOP0002E: die Größe ist falsch")
+		jsonPad := strings.Repeat(`{"message":"`+strings.Repeat("fine ", 20)+`"}`+"\n", padding)
+		s.reset(map[string]string{
+			"latin.log":  pad + encoded(t, charmap.ISO8859_1, line) + pad,
+			"json.log":   jsonPad + `{"message":"Gr\u00F6\u00dfe\u003d3"}` + "\n" + jsonPad,
+			"copied.log": strings.Repeat("\x00", 3000) + pad,
+		})
+		found := s.search("größe")
+		assert.Equal(t, []string{"latin.log"}, found.skippedPaths(), found.text)
+		assert.Equal(t, 1, found.Total)
+		ascii := s.search("e=3", "falsch")
+		assert.True(t, ascii.Complete, ascii.text)
+		assert.Equal(t, 2, ascii.Total)
+
+		s.reset(map[string]string{
+			"ebcdic.log": pad + encoded(t, charmap.CodePage1047, line),
+			"wide.log":   pad + encoded(t, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM), line),
+		})
+		for range 2 {
+			assert.ElementsMatch(t, []string{"ebcdic.log", "wide.log"}, s.ask("scan_errors", nil).skippedPaths())
+		}
+	}
+}
+
+// Each call reads ahead by what the one before it listed.
+func checkChangesBetweenCalls(t *testing.T, s *logSite) {
+	failure := libertysim.Line(time.Now(), 'E', "J2CA0045E: no connection")
+	expect := func(count int) {
+		t.Helper()
+		found := s.search("J2CA0045E")
+		assert.Equal(t, count, found.Total)
+		assert.True(t, found.Complete, found.text)
+	}
+	for _, padding := range logPaddings {
+		pad := chatter(time.Now(), time.Second, padding+1)
+		s.reset(map[string]string{"messages.log": pad + failure, "app.log": failure + pad})
+		expect(2)
+		require.NoError(t, s.Append("logs/messages.log", failure))
+		expect(3)
+		require.NoError(t, os.Rename(s.Path("logs/messages.log"), s.Path("logs/messages_1.0.log")))
+		require.NoError(t, s.Write("logs/messages.log", failure))
+		assert.Equal(t, 4, s.ask("scan_errors", nil).counts()["J2CA0045E"])
+		require.NoError(t, os.Remove(s.Path("logs/messages_1.0.log")))
+		expect(2)
+		require.NoError(t, os.Rename(s.Path("logs/app.log"), filepath.Join(s.Install, "outside.log")))
+		require.NoError(t, os.Symlink(filepath.Join(s.Install, "outside.log"), s.Path("logs/app.log")))
+		assert.Equal(t, 1, s.search("J2CA0045E").Total)
+	}
+}
+
+func TestLogWithMoreMatchesThanAreReadAhead(t *testing.T) {
+	s := newLogSite(t, sshhost.Start(t, sshhost.Options{}), libertysim.Options{}, nil)
+	const count = 15_000
+	s.reset(map[string]string{"messages.log": strings.Repeat(libertysim.Line(time.Now(), 'E', "J2CA0045E: no connection"), count)})
+	for i := range 2 {
+		assert.Equal(t, count+i, s.ask("scan_errors", nil).counts()["J2CA0045E"])
+		assert.Equal(t, count+i, s.search("J2CA0045E").Total)
+		require.NoError(t, s.Append("logs/messages.log", libertysim.Line(time.Now(), 'E', "J2CA0045E: no connection")))
+	}
+}
+
+func TestLogEmptiedDuringTheCall(t *testing.T) {
+	host := sshhost.Start(t, sshhost.Options{})
+	s := newLogSite(t, host, libertysim.Options{}, nil)
+	host.Stub("find", `/usr/bin/find "$@"; status=$?; case $* in *%i*) [ ! -f messages.log ] || echo new >messages.log ;; esac; exit $status`)
+	for _, padding := range logPaddings {
+		s.reset(map[string]string{"messages.log": chatter(time.Now(), 0, padding+1)})
+		require.NoError(t, os.Chmod(s.Path("logs/messages.log"), 0o666))
+		found := s.ask("analyze_logs", harness.Args{"search": []string{"priced"}, "log_files": []string{"messages.log"}})
+		assert.False(t, found.Complete)
+		assert.Contains(t, found.text, "rotation")
+	}
+}
+
+func TestLogThatGrepFailsToRead(t *testing.T) {
+	host := sshhost.Start(t, sshhost.Options{})
+	host.Stub("grep", `case " $* " in *" ./bad.log "*) ;; *) exec /bin/grep "$@" ;; esac
+for name; do case $name in ./bad.log) echo "grep: $name: Input/output error" >&2 ;; ./*) echo "$name:1:needle" ;; esac; done; exit 2`)
+	s := newLogSite(t, host, libertysim.Options{}, nil)
+	s.reset(map[string]string{"new.log": "needle\n", "bad.log": "needle\n", "old.log": "needle\n"})
+	s.touch("bad.log", time.Now().Add(-time.Hour))
+	s.touch("old.log", time.Now().Add(-2*time.Hour))
+	assert.Equal(t, 3, s.search("needle").Total)
+}
+
+func TestLogsThatAreNotWhereTheySeem(t *testing.T) {
+	host := sshhost.Start(t, sshhost.Options{})
+	server := host.Liberty(libertysim.Options{Files: map[string]string{
+		"server.xml": `<server><httpAccessLogging filepath="${server.output.dir}/requests.txt"/></server>`,
+		"shop.log":   "needle 1\n", "requests.txt": "needle 2\n", "data/current": "needle 3\n", "logs/audit.xml": "needle 4\n",
+	}})
+	require.NoError(t, os.Symlink("../data/current", server.Path("logs/app.log")))
+	target := sshhost.Target{Server: server, Spec: map[string]any{"extraDirectories": []string{server.Path("")}}}
+	s := &logSite{t, server, harness.Stdio(t, "-f", host.ManifestFile(target))}
+	found := s.search("needle")
+	assert.ElementsMatch(t, []string{"1:needle 1", "1:needle 2"}, found.lines())
+	assert.Equal(t, []string{"app.log"}, found.skippedPaths())
+	assert.Contains(t, found.text, "audit.xml")
+}
