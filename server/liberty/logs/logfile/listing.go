@@ -136,6 +136,9 @@ func (l *lister) admitTree(t *tree) {
 	case t.partial && len(t.denied) == 0:
 		l.gap(t.top, "find could not list all of it")
 	}
+	if !t.forDumps {
+		l.dropOthersFiles(t)
+	}
 	for _, file := range t.files {
 		l.admitFile(t, file)
 	}
@@ -149,6 +152,24 @@ func (l *lister) admitTree(t *tree) {
 		if !l.seen[link] {
 			l.seen[link], l.links[link] = true, t.shown(link)
 		}
+	}
+}
+
+// dropOthersFiles leaves only the server's own in a directory such as /var/log.
+func (l *lister) dropOthersFiles(t *tree) {
+	droppedALog := false
+	isOthers := func(realPath string) bool {
+		if l.Owns(realPath) {
+			return false
+		}
+		droppedALog = droppedALog || looksLikeLog(realPath)
+		return true
+	}
+	t.files = slices.DeleteFunc(t.files, func(file *File) bool { return isOthers(file.RealPath) })
+	t.links = slices.DeleteFunc(t.links, isOthers)
+	maps.DeleteFunc(t.denied, func(realPath string, _ bool) bool { return isOthers(realPath) })
+	if droppedALog {
+		l.gap(t.top, "other programs may write here too, so only Liberty's own logs are read; add it to extraDirectories for the rest")
 	}
 }
 
