@@ -2,6 +2,7 @@ package triage
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"sync"
@@ -11,6 +12,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/ibmi"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
@@ -36,8 +38,10 @@ func (x *examination) gather(ctx context.Context, target Target) *facts {
 	}
 	server := target.Server
 	var digest logs.Digest
+	var noServer bool
 	readLogs := func() (_ answer.Coverage, err error) {
 		digest, err = logs.Notable(ctx, server, timearg.Window{From: f.since})
+		noServer = errors.Is(err, survey.ErrNoServer)
 		if err == nil && digest.Complete && digest.LastWritten.IsZero() {
 			digest.Missed("the server has no messages.log or console.log: it has never started, or logs elsewhere")
 		}
@@ -73,6 +77,9 @@ func (x *examination) gather(ctx context.Context, target Target) *facts {
 	x.gatherRelated(ctx, target, f)
 	group.Wait()
 
+	if noServer { // A mistyped name has no process either, and must not read as a server that is down.
+		f.process, f.health = unknown, health{}
+	}
 	if f.skew < -time.Minute { // By such a clock, what happens now may lie before the window.
 		f.since, f.now = f.since.Add(f.skew), f.now.Add(f.skew)
 		x.check(target.Name, "logs and dumps", readLogs)

@@ -2,7 +2,6 @@ package triage
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"path"
 	"slices"
@@ -11,7 +10,6 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/liberty"
-	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
 	"github.com/triage-mcp/triage-mcp/server/liberty/probe"
 	"github.com/triage-mcp/triage-mcp/server/liberty/resources"
 )
@@ -89,16 +87,8 @@ func shortPath(file string) string { return path.Join(path.Base(path.Dir(file)),
 func (f *facts) readProbes(results []liberty.Reachability) {
 	for _, r := range results {
 		d := dependency{host: r.Host, port: strconv.Itoa(r.Port), origin: cmp.Or(r.Origin, r.Kind), detail: r.Detail, outcome: outcomeOf(r)}
-		// One broker of a list, say, is not the whole service.
-		hasSibling := r.Kind != "declared" && slices.ContainsFunc(results, func(other liberty.Reachability) bool {
-			return valueOf(other.Reachable) && (other.Origin == r.Origin || other.Alternate && other.Kind == r.Kind)
-		})
-		if down := d.outcome == unreachable || d.outcome == unresolved; down && r.Alternate && slices.ContainsFunc(results, func(other liberty.Reachability) bool {
-			return valueOf(other.Reachable) && other.Kind == r.Kind && !other.Alternate
-		}) {
-			d.outcome = standbyDown
-		} else if down && hasSibling {
-			d.outcome = partlyReachable
+		if d.outcome == unreachable || d.outcome == unresolved {
+			d.outcome = cmp.Or(covered(r, results), d.outcome)
 		}
 		for _, address := range r.Addresses {
 			if address.Certificate != nil {
@@ -107,6 +97,22 @@ func (f *facts) readProbes(results []liberty.Reachability) {
 		}
 		f.dependencies = append(f.dependencies, d)
 	}
+}
+
+// covered gives the milder outcome of an address that is down while another of its service is up, or else zero.
+func covered(down liberty.Reachability, all []liberty.Reachability) (milder outcome) {
+	for _, other := range all {
+		sameKind := other.Kind == down.Kind
+		switch {
+		case !valueOf(other.Reachable):
+		case sameKind && down.Alternate && !other.Alternate:
+			return standbyDown
+		// One broker of a list, say, is not the whole service. Declared dependencies share only their origin.
+		case down.Kind != "declared" && (other.Origin == down.Origin || sameKind && other.Alternate):
+			milder = partlyReachable
+		}
+	}
+	return milder
 }
 
 func outcomeOf(r liberty.Reachability) outcome {
@@ -131,87 +137,4 @@ func outcomeOf(r liberty.Reachability) outcome {
 		return partlyReachable
 	}
 	return reachable
-}
-
-// readLog lays a digest's groups out as one sequence. Console.log's entries have no
-// time, so they are put at the moment when the logs were last written.
-func (f *facts) readLog(digest logs.Digest) {
-	groups := slices.Concat(digest.Before, digest.Groups)
-	hasTimes := slices.ContainsFunc(groups, func(g logs.Group) bool { return !g.First.Time.IsZero() })
-	for _, g := range groups {
-		add := func(logged logs.Entry, first time.Time, count int) {
-			e := newEntry(logged, g.Count)
-			if e.first, e.count = first, count; e.last.IsZero() {
-				if hasTimes && len(recognize(e)) == 0 {
-					return // Its place among the timed entries is unknown, and it names no cause.
-				}
-				e.last = digest.LastWritten.Add(time.Duration(logged.Line))
-			}
-			if e.first.IsZero() {
-				e.first = e.last
-			}
-			f.log = append(f.log, e)
-		}
-		if unlisted := g.Count - len(g.Latest); unlisted > 0 {
-			add(g.First, g.First.Time, 1)
-			if unlisted > 1 {
-				add(g.Latest[0], g.First.Time, unlisted-1)
-			}
-		}
-		for _, logged := range g.Latest[max(0, len(g.Latest)-g.Count):] {
-			add(logged, logged.Time, 1)
-		}
-	}
-	slices.SortStableFunc(f.log, func(a, b entry) int { return cmp.Or(a.last.Compare(b.last), a.line-b.line) })
-}
-
-// newEntry believes an ID or an exception only where the server, and not text that it passes on, is the speaker.
-func newEntry(logged logs.Entry, alike int) entry {
-	lines := strings.Split(logged.Text, "\n")
-	e := entry{last: logged.Time, file: shortPath(logged.File), line: logged.Line, text: lines[0], fullText: logged.Text, id: logged.ID, exception: logged.Exception}
-	isOutput := logged.Level == "O" || logged.Level == "R"
-	if isOutput && !strings.HasPrefix(e.id, "JVM") || (logged.Level == "I" || logged.Level == "A") && !strings.HasSuffix(e.id, "I") && !strings.HasPrefix(e.text, e.id) {
-		e.id = ""
-	}
-	for _, line := range lines {
-		if line = strings.TrimSpace(line); e.exception != "" && strings.Contains(line, e.exception) {
-			e.rootCause = strings.TrimPrefix(line, "Caused by: ")
-		}
-	}
-	if thrown := strings.HasPrefix(e.rootCause, e.exception); logged.Level == "O" && !thrown && alike < 3 {
-		e.exception = ""
-	}
-	e.isError = logged.Level == "E" || logged.Level == "F" || e.exception != ""
-	return e
-}
-
-func (f *facts) readDumps(jvm logs.Remains) {
-	written := func(file string) time.Time {
-		i := slices.IndexFunc(jvm.Dumps, func(dump logs.Dump) bool { return dump.Path == file })
-		if i < 0 {
-			return time.Time{}
-		}
-		return jvm.Dumps[i].Modified
-	}
-	if report := jvm.FatalError; report != nil {
-		f.crashes = append(f.crashes, evidence(written(report.File), path.Base(report.File), strings.Join(report.Lines[:min(len(report.Lines), 3)], " ")))
-	}
-	core := jvm.Javacore
-	if core == nil {
-		return
-	}
-	dumped := func(text string) Evidence { return evidence(written(core.File), path.Base(core.File), text) }
-	if containsAny(core.Cause, []string{"gpf", "abort"}) {
-		f.crashes = append(f.crashes, dumped(core.Cause))
-	}
-	if strings.Contains(core.Cause, "OutOfMemoryError") {
-		f.memoryDumps = append(f.memoryDumps, dumped(core.Cause))
-	}
-	for _, cycle := range core.Deadlocks {
-		var waits []string
-		for _, thread := range cycle {
-			waits = append(waits, fmt.Sprintf("%s waits for %s", thread.Name, cmp.Or(thread.WaitsFor, "a lock")))
-		}
-		f.deadlocks = append(f.deadlocks, dumped(strings.Join(waits, "; ")))
-	}
 }

@@ -65,8 +65,9 @@ func TestWhatCouldNotRunIsNoAllClear(t *testing.T) {
 			require.NoError(s, os.Remove(s.server.Path("logs/messages.log")))
 			s.write("logs/audit.log", "all is well\n")
 		},
-		"IBM i typo":    func(s *stage) { s.spec["related"] = map[string]any{"ibmiSources": []string{"typo"}} },
-		"syslog absent": func(s *stage) { s.spec["related"] = map[string]any{"syslogSources": []string{"absent"}} },
+		"there is no server": func(s *stage) { s.spec["application"] = "order" },
+		"IBM i typo":         func(s *stage) { s.spec["related"] = map[string]any{"ibmiSources": []string{"typo"}} },
+		"syslog absent":      func(s *stage) { s.spec["related"] = map[string]any{"syslogSources": []string{"absent"}} },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

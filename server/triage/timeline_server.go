@@ -1,0 +1,98 @@
+package triage
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
+)
+
+// maxLogEntries are read of each server, or fewer when there are many servers.
+const maxLogEntries, maxFleetEntries = 2000, 50_000
+
+var lifecycleIDs = []string{
+	"CWWKE0001I", "CWWKF0011I", "CWWKE0055I", "CWWKE0084I", "CWWKE0085I", "CWWKE0036I",
+	"CWWKZ0001I", "CWWKZ0003I", "CWWKZ0009I", "WSVR0001I", "WSVR0024I",
+}
+
+func (c *chronicle) collectServer(ctx context.Context, target Target) {
+	window := c.window
+	// The checks below report a failure here.
+	if state, err := target.Server.State(ctx); err == nil {
+		window = c.allowFor(target.Name+"'s host", time.Until(state.Now))
+		if process := state.Process; process != nil && window.Contains(process.Started) {
+			c.add(Event{Time: process.Started, Kind: KindLifecycle, Source: target.Name, Message: fmt.Sprintf("the JVM that runs now started, as pid %d", process.PID)})
+		}
+	}
+	var group sync.WaitGroup
+	group.Go(func() {
+		c.check(target.Name, "configuration", func() (answer.Coverage, error) {
+			status, err := target.Server.ConfigStatus(ctx)
+			for _, file := range status.Files {
+				if window.Contains(file.Modified) {
+					c.add(Event{Time: file.Modified, Kind: KindConfig, Source: target.Name, Message: file.Path + " was changed"})
+				}
+			}
+			return status.Coverage, err
+		})
+	})
+	group.Go(func() {
+		// A crash logs nothing, so its dump is all that places it.
+		c.check(target.Name, "dumps", func() (answer.Coverage, error) {
+			digest, err := logs.Notable(ctx, target.Server, window)
+			for _, dump := range digest.Dumps {
+				if window.Contains(dump.Modified) {
+					c.add(Event{Time: dump.Modified, Kind: KindLifecycle, Source: target.Name, Message: "the JVM wrote " + dump.Path})
+				}
+			}
+			return digest.Coverage, err
+		})
+	})
+	c.check(target.Name, "logs", func() (answer.Coverage, error) { return c.readLog(ctx, target, window) })
+	group.Wait()
+}
+
+func (c *chronicle) readLog(ctx context.Context, target Target, window timearg.Window) (answer.Coverage, error) {
+	add := func(logged logs.Entry, count int, last time.Time) {
+		e := newEntry(logged, count)
+		event := Event{Time: logged.Time, Kind: KindLiberty, Source: target.Name, Severity: logged.Level, Message: e.evidence().Text, Count: count, Last: last, isError: e.isError, cause: namedCause(e)}
+		if slices.Contains(lifecycleIDs, e.id) {
+			event.Kind = KindLifecycle
+		}
+		c.add(event)
+	}
+	latest, err := logs.Entries(ctx, target.Server, window, max(min(maxLogEntries, maxFleetEntries/len(c.Targets)), 1))
+	flooded := err == nil && latest.Truncated && len(latest.Entries) > 0
+	if flooded { // The cut may have fallen between entries of one instant, so that instant is read again.
+		window.To = latest.Entries[0].Time
+	}
+	for _, logged := range latest.Entries {
+		if !flooded || logged.Time.After(window.To) {
+			add(logged, 1, time.Time{})
+		}
+	}
+	if !flooded {
+		return latest.Coverage, err
+	}
+	// A flood must not hide what came before it.
+	c.cut("Of what %s logged until %s, only warnings, errors, starts and stops are given; narrow the window for the rest.", target.Name, seconds(window.To))
+	digest, err := logs.Notable(ctx, target.Server, window)
+	for _, g := range digest.Groups {
+		switch {
+		case g.First.Time.IsZero():
+		case g.Count == len(g.Latest):
+			for _, logged := range g.Latest {
+				add(logged, 1, time.Time{})
+			}
+		default:
+			add(g.First, g.Count, g.Latest[len(g.Latest)-1].Time)
+		}
+	}
+	latest.Merge(digest.Coverage)
+	return latest.Coverage, err
+}
