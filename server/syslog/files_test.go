@@ -319,3 +319,12 @@ func TestSystemdsLinkToItsReadmeIsNoLog(t *testing.T) {
 	require.NoError(t, os.Symlink("../../usr/share/doc/systemd/README.logs", filepath.Join(filepath.Dir(path), "README")))
 	assert.Empty(t, search(t, roots, Filter{}).Notices)
 }
+
+func TestColourCodesHideNothing(t *testing.T) {
+	const message = "~[1;31mlogin~[0m failed ~[36mpassword~[0m=hunter2"
+	roots, _ := oneFile(t, "app.log", []byte(
+		strings.ReplaceAll("~[2m2026-08-23 15:00:00~[m "+message+"\n", "~", "\x1b")+
+			strings.ReplaceAll(header+message+"\n", "~", "#033")+
+			strings.ReplaceAll(`{"time":"2026-08-23T15:00:00Z","log":"`+message+`"}`+"\n", "~", `\u001b`)))
+	assert.Equal(t, 3, coldAndWarm(t, roots, `^login failed password=\*+REDACTED\*+$`).Total)
+}

@@ -15,7 +15,7 @@ func (w *worker) summarisedBlock(r *reading, n int, summary *block.Summary, data
 		return
 	}
 	w.read++
-	if data == nil && (r.index.Compressed || summary.Text.Joined) {
+	if data == nil && (r.index.Compressed || summary.Text.Tidied) {
 		if data = w.wholeBlock(r, n, summary); len(data) < int(wanted[len(wanted)-1].End) {
 			return
 		}

@@ -39,8 +39,8 @@ type Text struct {
 	Sealed bool
 	// Clipped says that a line lacks its end: it is longer than MaxLine, or its pieces lie too far apart.
 	Clipped bool
-	// Joined says that Data is not the file's bytes: a pod's lines were put together.
-	Joined bool
+	// Tidied says that Data is not the file's own bytes.
+	Tidied bool
 }
 
 // Reader reads one file at a time, and keeps its buffers for the next.
@@ -57,7 +57,7 @@ type Reader struct {
 	// buffer is the part of memory that holds the text from bufferOffset on.
 	buffer, memory []byte
 	bufferOffset   int64
-	joined         []byte
+	tidied         []byte
 	input          bufio.Reader
 	gzip           gzip.Reader
 }
@@ -200,12 +200,26 @@ func (r *Reader) Block(n int) (text Text, ok bool) {
 		}
 	}
 	text.Data, text.Offset = data[start:end], from+int64(start)
-	if r.pod && logline.HasPieces(text.Data) {
-		var whole bool
-		r.joined, whole = logline.JoinPieces(r.joined[:0], text.Data)
-		text.Data, text.Joined, text.Clipped = r.joined, true, text.Clipped || text.Sealed && !whole
-	}
+	r.tidy(&text)
 	return text, true
+}
+
+// tidy joins the pieces of a pod's lines, and removes colour codes.
+func (r *Reader) tidy(text *Text) {
+	pieces, colours := r.pod && logline.HasPieces(text.Data), logline.HasColours(text.Data)
+	switch {
+	case pieces:
+		var whole bool
+		r.tidied, whole = logline.JoinPieces(r.tidied[:0], text.Data)
+		text.Clipped = text.Clipped || text.Sealed && !whole
+	case colours:
+		r.tidied = append(r.tidied[:0], text.Data...)
+	default:
+		return
+	}
+	if text.Data, text.Tidied = r.tidied, true; colours {
+		text.Data = logline.RemoveColours(text.Data)
+	}
 }
 
 // Count is how many blocks a plain file has.

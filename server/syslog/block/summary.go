@@ -186,7 +186,7 @@ func (s *Summary) describes(r *Reader, n int) bool {
 
 // endsAlike reports whether block n of a plain file still ends as it did.
 func (s *Summary) endsAlike(r *Reader, n int) bool {
-	if s.Text.Joined {
+	if s.Text.Tidied {
 		return s.describes(r, n)
 	}
 	end := s.Text.Offset + int64(s.Spans[len(s.Spans)-1].End)

@@ -46,8 +46,8 @@ func roleOf(key []byte) jsonRole {
 func (p *Parser) json(line []byte, r *Record) bool {
 	var filled [ignoredField + 1]bool
 	p.fields = p.fields[:0]
-	line, indented, _ := bytes.Cut(line, []byte("\n"))
-	err := jsonparser.ObjectEach(line, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
+	object, indented, _ := bytes.Cut(line, []byte("\n"))
+	err := jsonparser.ObjectEach(object, func(key, value []byte, kind jsonparser.ValueType, _ int) error {
 		if role := roleOf(key); !filled[role] && p.fill(r, role, value, kind) {
 			filled[role] = role != ignoredField
 		} else {
@@ -55,6 +55,10 @@ func (p *Parser) json(line []byte, r *Record) bool {
 		}
 		return nil
 	})
+	if err != nil { // It was cut short, or has a value such as NaN.
+		r.Message = line
+		return filled[timeField]
+	}
 	if len(indented) > 0 {
 		p.fields = append(append(p.fields, '\n'), indented...)
 	}
@@ -63,7 +67,7 @@ func (p *Parser) json(line []byte, r *Record) bool {
 		p.decoded = append(append(p.decoded, MaskKeyLine(r.Message)...), p.fields...)
 		r.Message = p.decoded[start:]
 	}
-	return err == nil && filled[timeField]
+	return filled[timeField]
 }
 
 func (p *Parser) fill(r *Record, role jsonRole, value []byte, kind jsonparser.ValueType) (ok bool) {

@@ -3,6 +3,7 @@ package logline
 import (
 	"fmt"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -46,6 +47,7 @@ var examples = map[string]string{
 	`{"log":"line\n","stream":"stderr","time":"2026-08-23T15:00:00Z"}`:                    "2026-08-23T15:00:00Z|||UNKNOWN|line",
 	`{"__REALTIME_TIMESTAMP":"1787497200000001","PRIORITY":"4","MESSAGE":"m","_PID":"1"}`: "2026-08-23T15:00:00.000001Z|||WARNING|m",
 	"2026-08-23T15:00:00Z db password: hunter2":                                           "2026-08-23T15:00:00Z|db|password|UNKNOWN|password: hunter2",
+	`{"ts":1787497200,"level":"error","n":NaN}`:                                           `2026-08-23T15:00:00Z|||ERR|{"ts":1787497200,"level":"error","n":NaN}`,
 	`{"msg":"no time"}`:                   "unparsed",
 	"2026-02-30T15:00:00Z n1 a b INFO x":  "unparsed",
 	"2026-08-23T15:0x:00Z n1 a b INFO x":  "unparsed",
@@ -87,6 +89,7 @@ func splitAndParse(t *testing.T, text []byte) {
 		start = next
 	}
 	JoinPieces(nil, text)
+	require.Equal(t, HasColours(text), len(RemoveColours(slices.Clone(text))) < len(text))
 	require.Less(t, PodBoundary(text), max(len(text), 1))
 }
 

@@ -1,0 +1,50 @@
+package logline
+
+import "bytes"
+
+// A terminal's colour codes would hide a stamp from the parser, a phrase from a search,
+// and the name of a secret from redaction.
+
+// escapes spell the escape character as a program, rsyslog and JSON write it.
+var escapes = [...]string{"\x1b", "#033", `\u001b`, `\u001B`}
+
+// HasColours reports whether text has a colour code.
+func HasColours(text []byte) bool {
+	start, _ := nextColour(text)
+	return start >= 0
+}
+
+// RemoveColours removes the colour codes from text, in place.
+func RemoveColours(text []byte) []byte {
+	plain := text[:0]
+	for start, end := nextColour(text); start >= 0; start, end = nextColour(text) {
+		plain, text = append(plain, text[:start]...), text[end:]
+	}
+	return append(plain, text...)
+}
+
+// nextColour finds the first code, such as ESC[1;31m. Start is -1 if there is none.
+func nextColour(text []byte) (start, end int) {
+	for {
+		skipped := bytes.IndexByte(text[end:], '[')
+		if skipped < 0 {
+			return -1, 0
+		}
+		before := text[:end+skipped]
+		end = len(before) + 1
+		for end < len(text) && (isDigit(text[end]) || text[end] == ';') {
+			end++
+		}
+		if end == len(text) || text[end] != 'm' {
+			continue
+		}
+		for _, escape := range escapes {
+			if rest, found := bytes.CutSuffix(before, []byte(escape)); found {
+				if escape[0] == '\\' { // JSON within JSON has more backslashes.
+					rest = bytes.TrimRight(rest, `\`)
+				}
+				return len(rest), end + 1
+			}
+		}
+	}
+}
