@@ -3,6 +3,7 @@ package bench
 import (
 	"encoding/json"
 	"fmt"
+	"os/exec"
 	"testing"
 	"time"
 
@@ -12,19 +13,31 @@ import (
 	"github.com/triage-mcp/triage-mcp/test/harness"
 )
 
-// BenchmarkInterfaces times every tool on a small estate: warm over HTTP and
-// stdio, and as a whole "triage-mcp call" process, which connects anew each time.
+const statelessListTargets = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"list_targets","_meta":{
+"io.modelcontextprotocol/protocolVersion":"2026-07-28","io.modelcontextprotocol/clientCapabilities":{}}}}`
+
+// BenchmarkInterfaces times every tool on a small estate: warm over HTTP, warm over stdio,
+// as a whole "call --url" process, and as "call -f", which connects anew each time.
 func BenchmarkInterfaces(b *testing.B) {
 	manifests := estate.Start(b)
 	overHTTP, overStdio := harness.Serve(b, "-f", manifests), harness.Stdio(b, "-f", manifests)
+	compare(b, comparison{
+		job: "`call list_targets --url`, whole process", referenceName: "curl", goal: 2, rounds: 21,
+		ours: func(int) { require.NoError(b, harness.Command(b, "call", "list_targets", "--url", overHTTP.URL).Run()) },
+		reference: func(int) {
+			output, err := exec.Command("curl", "-fsS", "--noproxy", "*", overHTTP.URL, "--json", statelessListTargets,
+				"-H", "Mcp-Protocol-Version: 2026-07-28", "-H", "Mcp-Method: tools/call", "-H", "Mcp-Name: list_targets").CombinedOutput()
+			require.NoError(b, err, "%s", output)
+			require.Contains(b, string(output), "orders")
+		},
+	})
 	typical := func(rounds int, work func()) string {
 		var times []time.Duration
 		for range rounds {
 			times = append(times, timed(work))
 		}
-		return milliseconds(median(times))
+		return fmt.Sprintf("%.3g", median(times).Seconds()*1000)
 	}
-	interfaceTable = []string{"| Tool | HTTP | stdio | `call --url` | `call -f` |", "|---|---|---|---|---|"}
 	for _, call := range estate.Calls {
 		command := func(input ...string) func() {
 			words := append([]string{"call", call.Tool}, input...)
@@ -39,7 +52,7 @@ func BenchmarkInterfaces(b *testing.B) {
 				require.NoError(b, err, "%s", output)
 			}
 		}
-		interfaceTable = append(interfaceTable, fmt.Sprintf("| `%s` | %s | %s | %s | %s |", call.Tool,
+		table = append(table, fmt.Sprintf("| `%s` | %s / %s / %s / %s ms | | | |", call.Tool,
 			typical(21, func() { overHTTP.Fetch(b, call.Tool, call.Args) }), typical(21, func() { overStdio.Fetch(b, call.Tool, call.Args) }),
 			typical(3, command("--url", overHTTP.URL)), typical(3, command("-f", manifests))))
 	}

@@ -7,7 +7,6 @@ import (
 	"log"
 	"os"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 )
@@ -22,8 +21,7 @@ type comparison struct {
 	ours, reference func(round int)
 }
 
-// interfaceTable is printed after the table, having other columns.
-var table, interfaceTable []string
+var table []string
 
 // compare alternates the two sides, so that a busy moment costs both, and records their medians.
 func compare(b *testing.B, c comparison) {
@@ -80,9 +78,6 @@ func TestMain(m *testing.M) {
 		for _, row := range table {
 			fmt.Println(row)
 		}
-	}
-	if len(interfaceTable) > 0 {
-		fmt.Println("\n" + strings.Join(interfaceTable, "\n"))
 	}
 	os.Exit(code)
 }
