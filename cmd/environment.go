@@ -87,10 +87,22 @@ func parseEnvFile(content []byte) (map[string]string, error) {
 		if !ok || name == "" {
 			return nil, fmt.Errorf("%d: expected NAME=value", i+1)
 		}
-		if last := len(value) - 1; last > 0 && value[0] == value[last] && (value[0] == '"' || value[0] == '\'') {
-			value = value[1:last]
-		}
-		variables[name] = value
+		variables[name] = unquote(value)
 	}
 	return variables, nil
+}
+
+// unquote drops one pair of quotes, and a comment after them.
+func unquote(value string) string {
+	if value == "" || value[0] != '"' && value[0] != '\'' {
+		return value
+	}
+	quote, rest := value[:1], value[1:]
+	if inner, closed := strings.CutSuffix(rest, quote); closed {
+		return inner
+	}
+	if inner, after, _ := strings.Cut(rest, quote); strings.HasPrefix(strings.TrimSpace(after), "#") {
+		return inner
+	}
+	return value
 }

@@ -8,8 +8,8 @@ import (
 )
 
 func TestEnvFileValuesAreLiteralHoweverItWasSaved(t *testing.T) {
-	clean := "# comment\nA=pa$word #1\n\nexport B = \"it's é\"\nC='x=y'\nD=\n"
-	want := map[string]string{"A": "pa$word #1", "B": "it's é", "C": "x=y", "D": ""}
+	clean := "# comment\nA=pa$word #1\n\nexport B = \"it's é\"\nC='x=y'\nD=\nE=\"a #b\"  # prod\nF='\n"
+	want := map[string]string{"A": "pa$word #1", "B": "it's é", "C": "x=y", "D": "", "E": "a #b", "F": "'"}
 	utf16 := []byte{0xff, 0xfe}
 	for _, r := range clean {
 		utf16 = append(utf16, byte(r), 0)
