@@ -26,6 +26,7 @@ func Read(paths []string) ([]Manifest, error) {
 	var all []Manifest
 	for _, file := range files {
 		documents, err := readDocuments(file)
+		compileAhead(documents)
 		for _, document := range documents {
 			manifests, err := document.manifests(!slices.Contains(paths, file))
 			all, errs = append(all, manifests...), append(errs, err)
