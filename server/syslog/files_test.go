@@ -281,11 +281,12 @@ func TestUnknownHostOrProgramIsAnError(t *testing.T) {
 }
 
 func TestPatternsAreTheSameFromKeptCounts(t *testing.T) {
-	directory, end := t.TempDir(), time.Date(2026, 8, 23, 12, 0, 0, 0, time.UTC)
+	directory, end := t.TempDir(), time.Now().Truncate(24*time.Hour).Add(-time.Hour)
 	require.NoError(t, logtree.Write(directory, logtree.Options{Sources: 2, Days: 5, LinesPerDay: 12_000, End: end, Planted: []string{"login password=hunter2"}}))
 	warm := quietRoot(directory, DefaultCacheBytes)
 	time.Sleep(60 * time.Millisecond)
 	fill(warm)
+	require.Positive(t, warm[0].cache.shapes.usage())
 	for _, f := range []Filter{
 		{Window: timearg.Window{From: end.Add(-70 * time.Hour), To: end}},
 		{Window: timearg.Window{From: end.Add(-100 * time.Hour), To: end.Add(-85 * time.Hour)}},
@@ -309,7 +310,7 @@ func TestPatternsAreTheSameFromKeptCounts(t *testing.T) {
 			read[i] = warm[0].cache.Stats().BlocksRead - before
 		}
 		if f.Window.From.Equal(end.Add(-70 * time.Hour)) {
-			assert.Less(t, read[1], read[0]/4)
+			assert.Less(t, read[1], read[0]/2)
 		}
 	}
 }

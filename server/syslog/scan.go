@@ -115,10 +115,14 @@ func (s *scan) workers() int {
 // never rules it out, since a sender's clock may say anything. The newest go first, so
 // that a deadline costs the oldest.
 func (s *scan) plan(files []file) (readings []*reading) {
+	window := s.times
+	if s.background { // It wants only the files that lack a summary.
+		window = block.Never
+	}
 	for i := range files {
 		f := &files[i]
-		index, recent := s.currentIndex(f), f.Modified >= s.times.First && !s.background
-		if f.Size == 0 || index != nil && index.RulesOut(s.times, recent) {
+		index, recent := s.currentIndex(f), f.Modified >= window.First
+		if f.Size == 0 || index != nil && index.RulesOut(window, recent) {
 			continue
 		}
 		r := &reading{file: f, recent: recent, index: index}

@@ -9,6 +9,13 @@ func (w *worker) summarisedBlock(r *reading, n int, summary *block.Summary, data
 		r.note(func(f *findings) { f.clipped, f.times = f.clipped || summary.Text.Clipped, f.times.With(summary.Times) })
 	}
 	w.at = fileBlock{file: r.file, number: n, offset: summary.Text.Offset, summary: summary}
+	if w.background {
+		// The counts of a block that can still grow would soon be useless.
+		if data != nil && summary.Text.Sealed && w.listed.Sub(moment(r.Modified)) < shapesAhead {
+			w.search(r, data, summary.Text.Offset)
+		}
+		return
+	}
 	wanted := w.wantedSpans(r, summary)
 	if len(wanted) == 0 {
 		w.skipped++
@@ -46,7 +53,7 @@ func (w *worker) wholeBlock(r *reading, n int, summary *block.Summary) []byte {
 
 // wantedSpans returns the stretches of a block to read, and accounts for the rest.
 func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
-	if w.background || !summary.Overlaps(w.times) && !summary.Unparsed || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
+	if !summary.Overlaps(w.times) && !summary.Unparsed || w.pattern != nil && !w.pattern.MayOccurIn(summary.Grams) {
 		return nil
 	}
 	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)

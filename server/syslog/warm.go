@@ -5,12 +5,16 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 const (
 	// idleBeforeWarming also keeps the background out of a process that runs one query.
 	idleBeforeWarming = 100 * time.Millisecond
-	warmEvery         = 30 * time.Second
+	// shapesAhead is the age up to which files have their shapes counted before a query
+	// asks: a window of a day, and its baseline.
+	shapesAhead = 48 * time.Hour
+	warmEvery   = 30 * time.Second
 )
 
 func (r *Root) keepWarm(ctx context.Context) {
@@ -42,6 +46,16 @@ func (r *Root) warm(ctx context.Context) {
 		present[f.Path] = true
 	}
 	r.cache.blocks.Forget(func(key block.Key) bool { return key.Root == r.id && !present[key.Path] })
-	pass := scan{scope: s, criteria: criteria{times: block.Never}, background: true}
+	pass := scan{scope: s, criteria: criteria{times: always, severity: logline.Debug}, sink: shapeKeeper{r.cache.shapes}, background: true}
 	pass.run(ctx, s.files)
+}
+
+// shapeKeeper is the sink of the background, which is given whole blocks.
+type shapeKeeper struct{ cache *shapeCache }
+
+func (k shapeKeeper) take(from *fileBlock, lines []line) {
+	s := shapers.Get().(*shaper)
+	defer shapers.Put(s)
+	counts, _ := s.count(from, lines, always)
+	k.cache.keep(from.summary, counts)
 }

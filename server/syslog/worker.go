@@ -38,10 +38,8 @@ func newWorker(s *scan) *worker {
 }
 
 func (w *worker) release() {
-	if !w.background {
-		w.cache().blocksRead.Add(w.read)
-		w.cache().blocksSkipped.Add(w.skipped)
-	}
+	w.cache().blocksRead.Add(w.read)
+	w.cache().blocksSkipped.Add(w.skipped)
 	bufferPool.Put(w.buffers)
 }
 
