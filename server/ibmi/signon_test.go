@@ -129,7 +129,7 @@ func TestAClosedSystemLeavesNoTurnTaken(t *testing.T) {
 	_, err := system.Health(t.Context())
 	require.NoError(t, err)
 	system.Close()
-	assert.Equal(t, ibmi.SignOnAccepted, shared.records["prod"].State)
+	assert.Equal(t, ibmi.SignOnAccepted, shared.Get(ibmi.Credential{Source: "prod"}).State)
 	assert.Less(t, len(sim.SignOns()), 5, "those that are no longer needed are not made")
 }
 

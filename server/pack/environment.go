@@ -59,14 +59,15 @@ func (e Environment) unset(n node) []string {
 var misspeltVariable = regexp.MustCompile(`^(?:\$\{.*\}|\$(\w+)|%(\w+)%)$`)
 
 // checkVariables refuses a value that is only the name of a variable, which would be tried as a password.
+// Its errors leave out the key, since the word after "password:" would be redacted.
 func (e Environment) checkVariables(n node) error {
 	if unset := e.unset(n); len(unset) > 0 {
-		return n.errorf("the variable %s is not set; set it in the environment or in .env", unset[0])
+		return fmt.Errorf("%s: the variable %s is not set; set it in the environment or in .env", n.at, unset[0])
 	}
 	// A password may well start with $, so that form counts only if there is such a variable.
 	if match := misspeltVariable.FindStringSubmatch(n.Value); match != nil {
 		if name := match[1] + match[2]; name == "" || e.get(name) != "" {
-			return n.errorf("it looks like a variable; write one as ${NAME}, with no spaces and no default")
+			return fmt.Errorf("%s: the value looks like a variable; write one as ${NAME}, with no spaces and no default", n.at)
 		}
 	}
 	return nil

@@ -88,7 +88,7 @@ func TestNoPasswordCanBreakTheYAML(t *testing.T) {
 		assert.EqualValues(t, 8077, got.Sources[0].Spec.Port)
 	}
 	unset := resources(t, nil, strings.Replace(clean, "${PASS}", "${OTHER}", 1))
-	assert.Contains(t, unset.Sources[0].Unusable, "a.yaml:5: sources.Main_DB.password: the variable OTHER is not set")
+	assert.Contains(t, unset.Sources[0].Unusable, "a.yaml:5: the variable OTHER is not set")
 }
 
 func TestAVariableInAnotherSyntaxIsNotTriedAsThePassword(t *testing.T) {

@@ -196,7 +196,7 @@ func (s *Server) SetPassword(password string) {
 	s.locked(func() { s.options.Password, s.failures = password, 0 })
 }
 
-// HangUp, given to FailSignOns, closes the socket in place of an answer.
+// HangUp is the message with which FailSignOns closes the socket in place of an answer.
 const HangUp = "hang up"
 
 // FailSignOns makes every sign-on fail with a message, until it is set to "".
