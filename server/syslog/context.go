@@ -19,7 +19,7 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 		return nil, err
 	}
 	if page.Cursor == "" {
-		r.Newest = nanos(at)
+		r.Centre = nanos(at)
 	}
 	return query(ctx, roots, selection{globs: filter.Sources}, func(s *scope) (*Entries, error) {
 		found := &nearest{request: &r, errors: newShortlist(r.Skip + r.limit), others: newShortlist(r.Skip + r.limit)}
@@ -27,11 +27,11 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 		result := &Entries{Total: found.total, Coverage: s.Coverage, showSource: s.showsSource(filter)}
 		shown := result.show(r.page(found.best()))
 		if passed := r.Skip + shown; found.total > passed {
-			result.NextCursor = answer.Cursor(position{Times: r.Times, Newest: r.Newest, Skip: passed})
+			result.NextCursor = answer.Cursor(position{Times: r.Times, Centre: r.Centre, Skip: passed})
 			result.Cut("More matches exist: these are %d of %d, errors and the nearest lines of each source first. Pass cursor=%s for more, or narrow the window.", shown, found.total, result.NextCursor)
 		}
 		result.noteUnknownSeverity(&r.criteria)
-		window, centre := r.window(), moment(r.Newest)
+		window, centre := r.window(), moment(r.Centre)
 		result.heading = fmt.Sprintf("%d entries from %s between %s and %s (±%.0fs/%.0fs around %s)\n", shown, s.describe(),
 			toSecond(window.From), toSecond(window.To), centre.Sub(window.From).Seconds(), window.To.Sub(centre).Seconds(), toSecond(centre))
 		if shown == 0 {
@@ -42,7 +42,7 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 	})
 }
 
-// nearest is the sink of Context. The moment is the request's Newest.
+// nearest is the sink of Context.
 type nearest struct {
 	*request
 	mu             sync.Mutex
@@ -50,10 +50,10 @@ type nearest struct {
 	total          int
 }
 
-func (n *nearest) distance(at int64) int64 { return max(at, n.Newest) - min(at, n.Newest) }
+func (n *nearest) distance(at int64) int64 { return max(at, n.Centre) - min(at, n.Centre) }
 
 func (n *nearest) countSpan(f *file, span *block.Span, matches int) bool {
-	closest := n.distance(min(max(n.Newest, span.First), span.Last))
+	closest := n.distance(min(max(n.Centre, span.First), span.Last))
 	n.mu.Lock()
 	defer n.mu.Unlock()
 	for severity, count := range span.Lines {

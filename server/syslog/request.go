@@ -25,6 +25,8 @@ type position struct {
 	// Where lines are not shown by time, Skip counts them all.
 	Newest int64 `json:"t,omitempty"`
 	Skip   int   `json:"s,omitempty"`
+	// Centre is the moment that Context was asked about.
+	Centre int64 `json:"c,omitempty"`
 }
 
 // request is a query for entries, checked.

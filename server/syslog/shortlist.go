@@ -13,14 +13,7 @@ const heldBytes = 32 << 20
 // priority orders lines: the least is wanted most.
 type priority [4]int64
 
-func (p *priority) compare(other *priority) int {
-	for i := range p {
-		if p[i] != other[i] {
-			return cmp.Compare(p[i], other[i])
-		}
-	}
-	return 0
-}
+func (p *priority) compare(other *priority) int { return slices.Compare(p[:], other[:]) }
 
 type candidate struct {
 	Entry
@@ -72,7 +65,7 @@ func (s *shortlist) offer(group int, f *file, pattern *match.Pattern, lines []ra
 }
 
 func bestFirst(lines []ranked) []ranked {
-	slices.SortFunc(lines, func(a, b ranked) int { return slices.Compare(a.priority[:], b.priority[:]) })
+	slices.SortFunc(lines, func(a, b ranked) int { return a.priority.compare(&b.priority) })
 	return lines
 }
 

@@ -58,20 +58,16 @@ func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
 	}
 	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)
 	somePrograms, allPrograms := someAndAll(summary.Programs, w.acceptsProgram)
+	// Countable says that time and severity alone decide which lines match.
 	countable := allHosts && allPrograms && w.pattern == nil && w.exclude == nil
-	blocks, _ := w.sink.(blockCounter)
-	spans, _ := w.sink.(spanCounter)
-	counted := countable && blocks != nil && summary.Lines > 0 && w.times.Covers(summary.Times) && blocks.countBlock(&w.at)
+	linesWanted := someHosts && somePrograms && (!countable || !w.countsBlock(summary))
 	wanted, unparsed := w.wanted[:0], 0
 	for i := range summary.Spans {
 		span := &summary.Spans[i]
-		matches := 0
-		if !counted && someHosts && somePrograms && span.Overlaps(w.times) {
-			matches = span.Count(w.severity)
-		}
 		searchUnparsed := span.Unparsed > 0 && r.recent && w.pattern != nil
+		read := searchUnparsed || linesWanted && w.mustRead(span, countable)
 		switch last := len(wanted) - 1; {
-		case !searchUnparsed && (matches == 0 || countable && spans != nil && w.times.Covers(span.Times) && spans.countSpan(r.file, span, matches)):
+		case !read:
 			unparsed += int(span.Unparsed)
 		case last >= 0 && wanted[last].End == span.Start:
 			wanted[last].End = span.End
@@ -84,6 +80,22 @@ func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
 	}
 	w.wanted = wanted
 	return wanted
+}
+
+// countsBlock reports whether the sink has dealt with the current block unread.
+func (w *worker) countsBlock(summary *block.Summary) bool {
+	counter, ok := w.sink.(blockCounter)
+	return ok && summary.Lines > 0 && w.times.Covers(summary.Times) && counter.countBlock(&w.at)
+}
+
+// mustRead reports whether a span may have matches that the sink cannot take as a count.
+func (w *worker) mustRead(span *block.Span, countable bool) bool {
+	if !span.Overlaps(w.times) {
+		return false
+	}
+	matches := span.Count(w.severity)
+	counter, ok := w.sink.(spanCounter)
+	return matches > 0 && (!ok || !countable || !w.times.Covers(span.Times) || !counter.countSpan(w.at.file, span, matches))
 }
 
 func someAndAll(names []string, accepts func(string) bool) (some, all bool) {

@@ -3,7 +3,6 @@ package syslog
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"sync"
 
@@ -50,21 +49,32 @@ func (w *worker) do(ctx context.Context, t task) {
 	}
 	t.prepare.Do(func() { w.prepareIndex(t.reading) })
 	switch {
-	case t.index == nil:
+	case t.index == nil: // The findings say why.
 	case !t.index.Compressed:
-		for n := t.end - 1; n >= t.first && !w.stopped(ctx, t.reading) && (w.enough == nil || !w.enough(t.file)); n-- {
-			w.plainBlock(t.reading, n)
-		}
-	case t.first > 0:
+		w.plainBlocks(ctx, t)
+	case t.first > 0: // A compressed file is read from its start, by one task.
 	case t.index.Whole && !t.index.IsOutline():
-		for n := 0; n < len(t.index.Blocks) && !w.stopped(ctx, t.reading); n++ {
-			w.summarisedBlock(t.reading, n, t.index.Blocks[n], nil)
-		}
-		if t.index.Damage != nil {
-			t.note(func(f *findings) { f.damaged, f.err = true, t.index.Damage })
-		}
+		w.summarisedStream(ctx, t.reading)
 	default:
 		w.unknownStream(ctx, t.reading)
+	}
+}
+
+func (w *worker) plainBlocks(ctx context.Context, t task) {
+	for n := t.end - 1; n >= t.first; n-- {
+		if w.stopped(ctx, t.reading) || w.enough != nil && w.enough(t.file) {
+			return
+		}
+		w.plainBlock(t.reading, n)
+	}
+}
+
+func (w *worker) summarisedStream(ctx context.Context, r *reading) {
+	for n := 0; n < len(r.index.Blocks) && !w.stopped(ctx, r); n++ {
+		w.summarisedBlock(r, n, r.index.Blocks[n], nil)
+	}
+	if r.index.Damage != nil {
+		r.note(func(f *findings) { f.damaged, f.err = true, r.index.Damage })
 	}
 }
 
@@ -109,7 +119,7 @@ func (w *worker) prepareIndex(r *reading) {
 	if !r.index.Compressed && !r.index.Whole {
 		r.fresh = slices.Clone(r.index.Blocks)
 	}
-	if !r.index.Compressed && slices.Contains([]string{".gz", ".zst", ".xz", ".bz2"}, path.Ext(r.Path)) && w.open(r) && !w.startsWithLine(r) {
+	if !r.index.Compressed && r.HasCompressedName() && w.open(r) && !w.startsWithLine(r) {
 		r.note(func(f *findings) { f.err = errNotCompressed })
 		r.index = nil
 	}

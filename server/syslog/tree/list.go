@@ -168,6 +168,9 @@ func readNames(file *os.File, directory string, wanted func(name string) bool) (
 	return entries, err
 }
 
+// HasCompressedName reports whether the file is called like a compressed one.
+func (f *File) HasCompressedName() bool { return withoutCompression(f.Path) != f.Path }
+
 // IsCompressedNameOf reports whether the file is called as compressing plain would call it.
 func (f *File) IsCompressedNameOf(plain *File) bool {
 	return f.Path != plain.Path && withoutCompression(f.Path) == plain.Path

@@ -1,0 +1,55 @@
+package logline
+
+import "bytes"
+
+// prioritised reads "<27>" and then RFC 5424, or a stamp as forwarders send it.
+func (p *Parser) prioritised(line []byte, r *Record) (ok bool) {
+	priority, end := 0, 1
+	for ; end < min(len(line), 4) && isDigit(line[end]); end++ {
+		priority = priority*10 + int(line[end]-'0')
+	}
+	if end == 1 || end == len(line) || line[end] != '>' {
+		return false
+	}
+	if rest := line[end+1:]; bytes.HasPrefix(rest, []byte("1 ")) {
+		ok = p.rfc5424(rest[2:], r)
+	} else {
+		p.forwarded = true
+		ok = p.stamped(trimSpaces(rest), r)
+		p.forwarded = false
+	}
+	r.Severity, r.Level = Severity(priority%8), nil
+	return ok
+}
+
+func (p *Parser) rfc5424(text []byte, r *Record) (ok bool) {
+	if r.Time, text, ok = p.isoStamp(text); !ok {
+		return false
+	}
+	host, text := field(trimSpaces(text))
+	program, text := field(text)
+	_, text = field(text) // The process ID.
+	_, text = field(text) // The message ID.
+	r.Host, r.Program, r.Message = orEmpty(host), orEmpty(program), text
+	if word, rest := field(text); string(word) == "-" {
+		r.Message = rest
+	} else if rest := text[structuredDataLength(text):]; len(rest) > 0 {
+		r.Message = rest
+	}
+	return true
+}
+
+func structuredDataLength(text []byte) (length int) {
+	quoted := false
+	for i := 0; i < len(text) && text[length] == '['; i++ {
+		switch {
+		case text[i] == '\\':
+			i++
+		case text[i] == '"':
+			quoted = !quoted
+		case text[i] == ']' && !quoted:
+			length = i + 1
+		}
+	}
+	return length
+}
