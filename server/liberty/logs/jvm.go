@@ -67,7 +67,7 @@ func CheckJVM(ctx context.Context, server *liberty.Server, since time.Time) (JVM
 	window := timearg.Window{From: since}
 	history := &census.Census{Window: window}
 	reader := &fetch.Reader{Server: server, Filter: history.Filter()}
-	reader.ReadAhead(ctx, isCurrent)
+	reader.ReadAhead(ctx, history.IsLikely)
 	s, err := visit(ctx, reader, true)
 	if err != nil {
 		return JVM{}, err

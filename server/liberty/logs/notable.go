@@ -45,7 +45,7 @@ type Digest struct {
 func Notable(ctx context.Context, server *liberty.Server, window timearg.Window) (Digest, error) {
 	counts := &census.Census{Window: window}
 	reader := &fetch.Reader{Server: server, Filter: counts.Filter()}
-	reader.ReadAhead(ctx, isCurrent)
+	reader.ReadAhead(ctx, counts.IsLikely)
 	s, err := visit(ctx, reader, true)
 	if err != nil {
 		return Digest{}, err

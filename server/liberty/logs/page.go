@@ -60,7 +60,11 @@ func Read(ctx context.Context, server *liberty.Server, query PageQuery) (Page, e
 	if err := query.complete(); err != nil {
 		return Page{}, err
 	}
-	s, err := visit(ctx, &fetch.Reader{Server: server, Filter: fetch.Everything}, query.File != "")
+	reader := &fetch.Reader{Server: server, Filter: fetch.Everything}
+	if query.File == "" {
+		reader.ReadAhead(ctx, func(file fetch.Guess) bool { return file.IsCurrent && file.Kind == logfile.Messages })
+	}
+	s, err := visit(ctx, reader, query.File != "")
 	if err != nil {
 		return Page{}, err
 	}

@@ -85,7 +85,7 @@ func Scan(ctx context.Context, server *liberty.Server, query ScanQuery) (ScanRes
 	counts := &census.Census{Window: query.Window, Patterns: patterns, WithContext: query.WithContext}
 	reader := &fetch.Reader{Server: server, Filter: counts.Filter()}
 	if len(query.Files) == 0 {
-		reader.ReadAhead(ctx, isCurrent)
+		reader.ReadAhead(ctx, counts.IsLikely)
 	}
 	s, err := visit(ctx, reader, false)
 	if err != nil {

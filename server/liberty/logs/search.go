@@ -13,6 +13,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/liberty"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/excerpt"
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/fetch"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/match"
 	"github.com/triage-mcp/triage-mcp/server/timearg"
@@ -88,7 +89,7 @@ func Search(ctx context.Context, server *liberty.Server, query SearchQuery) (Sea
 	found := &search{patterns: patterns, window: query.Window, before: from.Before, skip: int(from.Skip), most: min(cmp.Or(query.Limit, mostResults), mostResults)}
 	reader := found.newReader(server)
 	if len(query.Files) == 0 && query.Cursor == "" {
-		reader.ReadAhead(ctx, func(file *logfile.File) bool { return file.IsCurrent || !file.IsBefore(query.Window) })
+		reader.ReadAhead(ctx, func(file fetch.Guess) bool { return file.IsCurrent || !file.IsBefore(query.Window) })
 	}
 	s, err := visit(ctx, reader, false)
 	if err != nil {

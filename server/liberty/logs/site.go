@@ -53,12 +53,9 @@ func visit(ctx context.Context, reader *fetch.Reader, dumps bool) (*site, error)
 	if err != nil {
 		return nil, err
 	}
-	fetch.RememberNewest(reader.Server.Key(), listing.Files)
+	reader.RememberNewest(listing.Files)
 	return &site{Listing: listing, origin: Origin{Server: reader.Server.Address(), LogsDirectory: listing.Directory()}, reader: reader}, nil
 }
-
-// isCurrent picks the files that nearly every call reads.
-func isCurrent(file *logfile.File) bool { return file.IsCurrent }
 
 func (s *site) skip(skipped ...logfile.Skipped) {
 	s.reader.Skipped = append(s.reader.Skipped, skipped...)

@@ -14,18 +14,19 @@ import (
 // cacheBytes bounds the tallies kept of files that have not changed, such as rotated logs and incident files.
 const cacheBytes = 32 << 20
 
-// fileKey changes with the file's size, times and inode. Secrets stands for the server
-// and for everything else that a tally depends on, since a new survey replaces it.
+// fileKey names a file. Secrets stands for the server and for all
+// else that a tally depends on, since a new survey replaces it.
 type fileKey struct {
-	secrets       *redact.Secrets
-	path, version string
+	secrets *redact.Secrets
+	path    string
 }
 
 // fileTally is all the notable entries of one file. It is never changed.
 type fileTally struct {
 	tally
 	span
-	bytes int
+	version string
+	bytes   int
 }
 
 var cache struct {
@@ -35,7 +36,7 @@ var cache struct {
 }
 
 func (c *Census) keyOf(p *fetch.Part) fileKey {
-	return fileKey{c.listing.Secrets, p.File.Path, p.File.Version}
+	return fileKey{c.listing.Secrets, p.File.Path}
 }
 
 // isPlain reports whether a file's tally depends on nothing but the file.
@@ -47,7 +48,7 @@ func (k *sink) remember() {
 		return
 	}
 	const perFile, perSample = 700, 250
-	t := &fileTally{span: k.span, bytes: perFile}
+	t := &fileTally{span: k.span, version: k.part.File.Version, bytes: perFile}
 	for side := range k.tallies {
 		if len(k.tallies[side].groups) > 0 {
 			if t.groups != nil {
@@ -83,7 +84,7 @@ func (c *Census) recall(p *fetch.Part) bool {
 		return false
 	}
 	t, ok := cache.tallies.Get(c.keyOf(p))
-	if !ok {
+	if !ok || t.version != p.File.Version {
 		return false
 	}
 	side := sideOf(c.Window, t.earliest)

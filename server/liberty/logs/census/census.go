@@ -38,6 +38,11 @@ func (c *Census) Filter() fetch.Filter {
 	return fetch.Notable(c.WithContext)
 }
 
+// IsLikely picks the files to read ahead. The counts of one that does not change are remembered.
+func (c *Census) IsLikely(file fetch.Guess) bool {
+	return file.WasChanging && file.Kind != logfile.Access || file.IsCurrent && !c.isPlain()
+}
+
 // CountWindow counts the window, and about lookBack bytes of the logs before it.
 func (c *Census) CountWindow(ctx context.Context, reader *fetch.Reader, listing *logfile.Listing, files []*logfile.File, lookBack int64) {
 	parts := c.plan(reader, listing, c.worthReading(files, lookBack))

@@ -22,7 +22,8 @@ func count(kind logfile.Kind, text string, grep *regexp.Regexp) (counts map[Key]
 		source.Head = []byte(text[:min(len(text), 1536)])
 	}
 	k := &sink{census: &Census{}}
-	splitter := entry.NewSplitter(source, func(r *entry.Record) bool {
+	var splitter entry.Splitter
+	splitter.Reset(source, func(r *entry.Record) bool {
 		isCutOff = k.Take(r) == fetch.Wanted && r.Headless
 		return !isCutOff
 	})

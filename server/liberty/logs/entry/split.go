@@ -35,7 +35,7 @@ type Splitter struct {
 	stamped, liberty bool
 
 	// records are used in turn, so that the last few stay valid.
-	records [4]*Record
+	records [4]Record
 	count   int
 	current *Record
 	// bridged says that the current entry has been followed across a gap.
@@ -44,9 +44,9 @@ type Splitter struct {
 	keyLines int
 }
 
-// NewSplitter returns a splitter that passes entries to take, for as long as that returns true.
-func NewSplitter(source Source, take func(*Record) bool) *Splitter {
-	return &Splitter{source: source, take: take}
+// Reset starts a file, and keeps the splitter's memory. Entries go to take for as long as that returns true.
+func (s *Splitter) Reset(source Source, take func(*Record) bool) {
+	*s = Splitter{source: source, take: take, held: s.held[:0], heldNumbers: s.heldNumbers[:0], records: s.records}
 }
 
 // Stopped reports whether further lines would be ignored.
@@ -66,9 +66,6 @@ func (s *Splitter) Add(number int, line []byte) {
 	if s.clock != nil {
 		s.join(number, line)
 		return
-	}
-	if s.held == nil {
-		s.held, s.heldNumbers = make([]byte, 0, 512), make([]int, 0, 8)
 	}
 	s.held, s.heldNumbers = append(append(s.held, line...), '\n'), append(s.heldNumbers, number)
 	if len(s.held) >= lookAhead {
@@ -95,6 +92,9 @@ func (s *Splitter) decide() {
 		s.stopped = s.Refusal != ""
 	}
 	samples := [][]byte{s.source.Head, s.held, s.source.Tail}
+	if first, _, _ := bytes.Cut(s.held, []byte("\n")); s.source.File.Kind == logfile.Incident && readOpening(first).stamped {
+		samples = [][]byte{first} // Any other stamp in it is only quoted.
+	}
 	s.clock = stamp.NewClock(s.source.Zone, s.source.File.Modified, samples...)
 	// Whatever else console.log holds, the JVM and the applications print to it too.
 	if s.source.File.Kind != logfile.Console {
@@ -105,7 +105,6 @@ func (s *Splitter) decide() {
 		s.join(s.heldNumbers[i], line[:len(line)-1])
 		i++
 	}
-	s.held, s.heldNumbers = nil, nil
 }
 
 func formatOf(samples [][]byte) (stamped, liberty bool) {
@@ -149,7 +148,8 @@ func (s *Splitter) join(number int, line []byte) {
 		s.bridged = s.bridged || gap
 		return
 	}
-	next := s.nextRecord()
+	next := &s.records[s.count%len(s.records)]
+	s.count++
 	*next = Record{Source: &s.source, Line: number, LastLine: number, Clock: s.clock, opening: o, text: append(next.text[:0], line...), json: object}
 	next.Headless = (gap || s.bridged) && object == nil && s.isMidEntry(&o, body)
 	s.setTime(next, continues)
@@ -164,15 +164,6 @@ func (s *Splitter) join(number int, line []byte) {
 		}
 	}
 	s.current, s.bridged = next, false
-}
-
-func (s *Splitter) nextRecord() *Record {
-	s.count++
-	slot := &s.records[s.count%len(s.records)]
-	if *slot == nil {
-		*slot = &Record{text: make([]byte, 0, 512)}
-	}
-	return *slot
 }
 
 func (s *Splitter) setTime(r *Record, continues bool) {

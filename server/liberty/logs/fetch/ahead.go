@@ -20,26 +20,38 @@ import (
 // longestRecording bounds memory, and what is sent in vain when a few entries would do.
 const longestRecording = 1 << 20
 
-// newestFiles holds the first wave of each server's last listing.
-var newestFiles = sync.OnceValue(func() *lru.Cache[string, []*logfile.File] {
-	files, _ := lru.New[string, []*logfile.File](256) // The size is positive.
+// Guess is a file as the last listing showed it.
+type Guess struct {
+	*logfile.File
+	// WasChanging says that it differed from the listing before that.
+	WasChanging bool
+}
+
+// guesses holds the newest files of each server.
+var guesses = sync.OnceValue(func() *lru.Cache[string, []Guess] {
+	files, _ := lru.New[string, []Guess](256) // The size is positive.
 	return files
 })
 
-// RememberNewest keeps the files that the next call to a server may read ahead. They come newest first.
-func RememberNewest(serverKey string, files []*logfile.File) {
-	var newest []*logfile.File
+// RememberNewest keeps the files that the next call to the server may read ahead. They come newest first.
+func (r *Reader) RememberNewest(files []*logfile.File) {
+	previous, _ := guesses().Get(r.Server.Key())
+	var newest []Guess
 	var total int64
 	for _, file := range files {
 		isText := file.Kind < logfile.Dump && !file.IsGzipped()
 		if !isText || file.Unreadable || file.Size == 0 || file.Size > LargeFile {
 			continue
 		}
-		if total += file.Size + CostOfOpening; file.IsCurrent || len(newest) < waveFiles && total <= waveBytes {
-			newest = append(newest, file)
+		total += file.Size + CostOfOpening
+		if file.IsCurrent || len(newest) < waveFiles && total <= waveBytes {
+			hasChanged := slices.ContainsFunc(previous, func(old Guess) bool {
+				return old.RealPath == file.RealPath && (old.Version != file.Version || file.Version == "")
+			})
+			newest = append(newest, Guess{file, hasChanged})
 		}
 	}
-	newestFiles().Add(serverKey, newest)
+	guesses().Add(r.Server.Key(), newest)
 }
 
 type readAhead struct {
@@ -50,10 +62,15 @@ type readAhead struct {
 }
 
 // ReadAhead starts to read the remembered files that are likely to be wanted. Call it before listing.
-func (r *Reader) ReadAhead(ctx context.Context, isLikely func(*logfile.File) bool) {
-	files, _ := newestFiles().Get(r.Server.Key())
-	files = slices.DeleteFunc(slices.Clone(files), func(file *logfile.File) bool { return !isLikely(file) })
-	if len(files) == 0 || r.Filter.context == everyLine {
+func (r *Reader) ReadAhead(ctx context.Context, isLikely func(Guess) bool) {
+	remembered, _ := guesses().Get(r.Server.Key())
+	var files []*logfile.File
+	for _, guess := range remembered {
+		if isLikely(guess) && (r.Filter.context != everyLine || guess.Size <= SmallFile) {
+			files = append(files, guess.File)
+		}
+	}
+	if len(files) == 0 {
 		return
 	}
 	ctx, cancel := context.WithCancel(ctx)
@@ -70,7 +87,7 @@ func (r *Reader) ReadAhead(ctx context.Context, isLikely func(*logfile.File) boo
 // useReadAhead settles those parts that the recording covers.
 func (r *Reader) useReadAhead(parts []*Part) {
 	ahead := r.ahead
-	if r.ahead = nil; ahead == nil {
+	if ahead == nil {
 		return
 	}
 	defer ahead.cancel()
@@ -99,7 +116,7 @@ func (r *Reader) useReadAhead(parts []*Part) {
 // confirm puts a wanted part, which may be nil, in the place of a guess, if the guess read what it needs.
 func (b *batch) confirm(i int, p *Part) {
 	guess := b.parts[i]
-	if p == nil || !p.IsWhole() || p.File.Kind != guess.File.Kind {
+	if p == nil || !p.IsWhole() || p.FirstLine > 0 || p.File.Kind != guess.File.Kind {
 		b.leaveOut(i)
 		return
 	}

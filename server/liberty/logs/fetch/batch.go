@@ -23,26 +23,25 @@ const sampleFunction = `sample() {
 }
 `
 
-// batchScript greps files of one directory in one process. It makes sure that none has become a
-// symlink since the listing, for which one find is cheaper than many tests. To sift is to find the
-// files that match first: with much context to keep, grep is slow even where nothing matches.
-const batchScript = sampleFunction + `flags=$1 pattern=$2 samples=$3 sift=$5
+// batchScript greps files of one directory in one process. Their names come as one argument, a line
+// each, which costs bash half as much. None may have become a symlink since the listing, and for many
+// files one find shows that sooner. To sift is to find the files that match first: with much
+// context to keep, grep is slow even where nothing matches.
+const batchScript = sampleFunction + `flags=$1 pattern=$2 samples=$3 names=$5 count=$6 sift=$7
 section batch
 cd -P "$4" && [ "$PWD" = "$4" ] || return 0
-shift 5
-if [ $# -lt 200 ] || [ -n "$(find . ! -name . -prune -type l || echo unknown)" ]; then
-	for f; do [ -f "$f" ] && [ ! -h "$f" ] || return 0; done
-fi
-sample "$@"
-if [ -n "$sift" ]; then
-	names=$(grep -a -l $sift -e "$pattern" "$@")
-	case $? in 0) ;; 1) section done; return 0 ;; *) return 0 ;; esac
-	set -f; blanks=$IFS IFS='
+set -f; IFS='
 '
-	set -- $names; IFS=$blanks
+if [ "$count" -lt 200 ] || [ -n "$(find . -type l || echo unknown)" ]; then
+	for f in $names; do [ -f "$f" ] && [ ! -h "$f" ] || return 0; done
+fi
+[ -z "$samples" ] || sample $names
+if [ -n "$sift" ]; then
+	names=$(grep -a -l $sift -e "$pattern" $names)
+	case $? in 0) ;; 1) section done; return 0 ;; *) return 0 ;; esac
 fi
 section lines
-grep -a -n -H $flags -e "$pattern" "$@" 2>&1
+grep -a -n -H $flags -e "$pattern" $names 2>&1
 [ $? -gt 1 ] || section done`
 
 // fileScript sends one file or a range of its blocks, through grep if there are flags.
@@ -76,7 +75,7 @@ func (b *batch) isPlain() bool { return b.names == nil && b.parts[0].context == 
 
 func batchesOf(parts []*Part) (all []*batch) {
 	// mostFiles keeps a command line well under any system's limit.
-	const mostFiles = 1000
+	const mostFiles = 2000
 	type likeness struct {
 		directory, samples string
 		context            lineContext
@@ -161,15 +160,17 @@ func (b *batch) script(filter Filter) remote.Script {
 	if p.context == widestContext && len(b.parts) > waveFiles {
 		sift = filter.flags
 	}
-	script.Text, script.Args = batchScript, append(script.Args, sift)
-	for _, p := range b.parts {
-		script.Args = append(script.Args, nameOf(p.File))
+	names := make([]string, len(b.parts))
+	for i, p := range b.parts {
+		names[i] = nameOf(p.File)
 	}
+	script.Text, script.Args = batchScript, append(script.Args, strings.Join(names, "\n"), strconv.Itoa(len(names)), sift)
 	return script
 }
 
 func blocks(bytes int64) string { return strconv.FormatInt(bytes/Block, 10) }
 
+// grep returns the flags, a line each, and the pattern for a part.
 func (p *Part) grep(filter Filter) (flags, pattern string) {
 	switch before, after := p.context.lines(); {
 	case p.context == everyLine:
@@ -177,8 +178,8 @@ func (p *Part) grep(filter Filter) (flags, pattern string) {
 	case p.context == leanContext && p.trusted: // All that tells in an incident file is unindented, and so is its opening.
 		return "-E", "^[^[:space:]]"
 	case after == 0:
-		return fmt.Sprint(filter.flags, " -B ", before), filter.pattern
+		return fmt.Sprintf("%s\n-B%d", filter.flags, before), filter.pattern
 	default:
-		return fmt.Sprint(filter.flags, " -B ", before, " -A ", after), filter.pattern
+		return fmt.Sprintf("%s\n-B%d\n-A%d", filter.flags, before, after), filter.pattern
 	}
 }

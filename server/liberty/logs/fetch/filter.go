@@ -81,9 +81,9 @@ func Matching(patterns []*match.Pattern) Filter {
 	case all == "" || strings.ContainsAny(all, "\n\r\x00"):
 		return filter
 	case strings.ContainsFunc(all, func(char rune) bool { return len(spellings(char)) > 1 }):
-		filter.flags, filter.pattern = "-E -i", anySpelling(literals)
+		filter.flags, filter.pattern = "-Ei", anySpelling(literals)
 	default:
-		filter.flags, filter.pattern = "-F -i", strings.Join(literals, "\n")
+		filter.flags, filter.pattern = "-Fi", strings.Join(literals, "\n")
 	}
 	filter.context = wideContext
 	return filter

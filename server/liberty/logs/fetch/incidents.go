@@ -31,8 +31,8 @@ func versionKey(file *logfile.File) uint64 {
 
 func isKnownIncident(file *logfile.File) bool { return knownIncidents().Contains(versionKey(file)) }
 
-func rememberIncident(p *Part) {
-	if p.IsExact() {
-		knownIncidents().Add(versionKey(p.File), struct{}{})
+func rememberIncident(file *logfile.File) {
+	if file.Version != "" {
+		knownIncidents().Add(versionKey(file), struct{}{})
 	}
 }

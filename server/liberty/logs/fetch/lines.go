@@ -102,6 +102,9 @@ func (b *batch) storeSamples(section string, text []byte) {
 		switch section {
 		case "openings":
 			p.hasOpening = opensIncident(sample)
+			if p.hasOpening {
+				rememberIncident(p.File)
+			}
 		case "heads":
 			p.head = append([]byte{}, sample...)
 		case "tails":

@@ -24,10 +24,10 @@ type partReader struct {
 	flaw string
 }
 
-func (r *Reader) newPartReader(p *Part, linesBefore int) *partReader {
-	reader := &partReader{part: p, sink: r.newSink(p), needsUTF8: r.Filter.needsUTF8, linesBefore: linesBefore}
-	reader.splitter = entry.NewSplitter(entry.Source{
-		File: p.File, Zone: r.state.Zone, Secrets: r.state.Secrets, Head: p.head, Tail: p.tail,
+func (v *receiver) newPartReader(p *Part, linesBefore int) *partReader {
+	reader := &partReader{part: p, sink: v.newSink(p), splitter: &v.splitter, needsUTF8: v.Filter.needsUTF8, linesBefore: linesBefore}
+	v.splitter.Reset(entry.Source{
+		File: p.File, Zone: v.state.Zone, Secrets: v.state.Secrets, Head: p.head, Tail: p.tail,
 		IsVetted: p.trusted || len(p.head) > 0 || p.From > 0, FromByte: p.Origin(), IsSparse: p.context == leanContext,
 	}, reader.take)
 	return reader

@@ -9,6 +9,7 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/triage-mcp/triage-mcp/server/liberty/logs/entry"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
@@ -39,8 +40,9 @@ func (l liveReply) nextSection() string {
 type receiver struct {
 	*Reader
 	// queue holds the shell's parts, newest first.
-	queue []*Part
-	lines *lineReader
+	queue    []*Part
+	lines    *lineReader
+	splitter entry.Splitter
 	// isReplay says that the scripts were sent before the listing was known.
 	isReplay bool
 	// current takes the lines of the file that is being sent.
@@ -229,9 +231,6 @@ func (v *receiver) conclude(reader *partReader) {
 	case reader.isCutOff:
 		v.retry(p, func(next *Part) { next.context++ })
 	default:
-		if p.trusted {
-			rememberIncident(p)
-		}
 		v.commit(reader, true)
 	}
 }
