@@ -72,6 +72,7 @@ type analyzeLogsArgs struct {
 	logArgs
 	Search   []string `json:"search" jsonschema:"Literal terms, not regexes; any case; any may match"`
 	LogFiles []string `json:"log_files,omitempty" jsonschema:"Names or globs; default all"`
+	Limit    int      `json:"limit,omitempty" jsonschema:"Most entries; default all that fit"`
 }
 
 func analyzeLogs(ctx context.Context, call *Call, args analyzeLogsArgs) (logs.SearchResult, error) {
@@ -79,7 +80,7 @@ func analyzeLogs(ctx context.Context, call *Call, args analyzeLogsArgs) (logs.Se
 	if err != nil {
 		return logs.SearchResult{}, err
 	}
-	result, err := logs.Search(ctx, server, logs.SearchQuery{Terms: args.Search, Window: window, Files: args.LogFiles, Cursor: args.Cursor})
+	result, err := logs.Search(ctx, server, logs.SearchQuery{Terms: args.Search, Window: window, Files: args.LogFiles, Limit: args.Limit, Cursor: args.Cursor})
 	if err == nil && len(result.Results) == 0 && slices.ContainsFunc(args.Search, looksLikeRegex) {
 		result.Note(`search takes literal text, not a regex: write ["a", "b"] for a|b, or give scan_errors patterns.`)
 	}

@@ -41,19 +41,7 @@ func (c *chronicle) collectServer(ctx context.Context, target Target) {
 			return status.Coverage, err
 		})
 	})
-	group.Go(func() {
-		// A crash logs nothing, so its dump is all that places it.
-		c.check(target.Name, "dumps", func() (answer.Coverage, error) {
-			digest, err := logs.Notable(ctx, target.Server, window)
-			for _, dump := range digest.Dumps {
-				if window.Contains(dump.Modified) {
-					c.add(Event{Time: dump.Modified, Kind: KindLifecycle, Source: target.Name, Message: "the JVM wrote " + dump.Path})
-				}
-			}
-			return digest.Coverage, err
-		})
-	})
-	c.check(target.Name, "logs", func() (answer.Coverage, error) { return c.readLog(ctx, target, window) })
+	c.check(target.Name, "logs and dumps", func() (answer.Coverage, error) { return c.readLog(ctx, target, window) })
 	group.Wait()
 }
 
@@ -67,6 +55,11 @@ func (c *chronicle) readLog(ctx context.Context, target Target, window timearg.W
 		c.add(event)
 	}
 	latest, err := logs.Entries(ctx, target.Server, window, max(min(maxLogEntries, maxFleetEntries/len(c.Targets)), 1))
+	for _, dump := range latest.Dumps { // A crash logs nothing, so its dump is all that places it.
+		if window.Contains(dump.Modified) {
+			c.add(Event{Time: dump.Modified, Kind: KindLifecycle, Source: target.Name, Message: "the JVM wrote " + dump.Path})
+		}
+	}
 	flooded := err == nil && latest.Truncated && len(latest.Entries) > 0
 	if flooded { // The cut may have fallen between entries of one instant, so that instant is read again.
 		window.To = latest.Entries[0].Time
