@@ -23,7 +23,7 @@ func TestLogsUnderEachShell(t *testing.T) {
 		for name, check := range map[string]func(*testing.T, *logSite){
 			"counts": checkLogCounts, "entries": checkWholeEntries, "names": checkAwkwardLogNames, "window": checkLogWindow,
 			"links": checkLogLinks, "contents": checkFilesKnownByContent,
-			"encodings": checkIncidentEncodings, "spellings": checkOtherSpellings, "changes": checkChangesBetweenCalls,
+			"encodings": checkIncidentEncodings, "spellings": checkOtherSpellings, "colours": checkColouredLogs, "changes": checkChangesBetweenCalls,
 			"incidents": func(t *testing.T, s *logSite) { checkManyIncidentFiles(t, s, 0) }, "unreadable": func(t *testing.T, s *logSite) { checkUnreadableLogs(t, s, host) },
 		} {
 			t.Run(name, func(t *testing.T) { s.t = t; check(t, s) })

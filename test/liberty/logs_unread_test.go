@@ -99,6 +99,21 @@ func checkOtherSpellings(t *testing.T, s *logSite) {
 	}
 }
 
+func checkColouredLogs(t *testing.T, s *logSite) {
+	line := func(level, text string) string {
+		return "\x1b[2m2026-01-01 00:00:00\x1b[0m \x1b[31m" + level + "\x1b[0m " + text + "\n"
+	}
+	for _, padding := range logPaddings {
+		pad := strings.Repeat(line("INFO", strings.Repeat("fine ", 20)), padding)
+		s.reset(map[string]string{"app.log": pad + line("ERROR", "login \x1b[36mpassword\x1b[0m=hunter2") + pad})
+		found := s.search("ERROR login")
+		assert.Contains(t, found.lines(), fmt.Sprint(padding+1, ":2026-01-01 00:00:00 ERROR login password=***REDACTED***"))
+		scan := s.ask("scan_errors", nil)
+		assert.Len(t, scan.OtherErrors, 1)
+		assert.NotContains(t, scan.text+s.search("login").text, "hunter2")
+	}
+}
+
 // Each call reads ahead by what the one before it listed.
 func checkChangesBetweenCalls(t *testing.T, s *logSite) {
 	failure := libertysim.Line(time.Now(), 'E', "J2CA0045E: no connection")

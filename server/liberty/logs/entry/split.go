@@ -7,6 +7,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/liberty/msgid"
 	"github.com/triage-mcp/triage-mcp/server/liberty/stamp"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 const (
@@ -52,7 +53,7 @@ func (s *Splitter) Reset(source Source, take func(*Record) bool) {
 // Stopped reports whether further lines would be ignored.
 func (s *Splitter) Stopped() bool { return s.stopped }
 
-// Add takes the next line.
+// Add takes the next line, and may overwrite it.
 func (s *Splitter) Add(number int, line []byte) {
 	for n := len(line); n > 0 && (line[n-1] == '\n' || line[n-1] == '\r'); n-- {
 		line = line[:n-1]
@@ -62,6 +63,9 @@ func (s *Splitter) Add(number int, line []byte) {
 	}
 	if number == 1 {
 		line = bytes.TrimPrefix(line, []byte("\ufeff"))
+	}
+	if logline.HasColours(line) { // They would hide a stamp, a phrase or a secret's name.
+		line = logline.RemoveColours(line)
 	}
 	if s.clock != nil {
 		s.join(number, line)

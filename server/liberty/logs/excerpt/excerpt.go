@@ -16,9 +16,10 @@ import (
 const (
 	// contextLines of other entries are shown on either side of a match.
 	contextLines = 2
-	// LongestLine bounds one line of an answer, and Longest one entry's lines.
+	// LongestLine bounds one line of an answer.
 	LongestLine = 2000
-	Longest     = 12 << 10
+	// Longest bounds one entry's lines.
+	Longest = 12 << 10
 )
 
 // Line is a line of a log, redacted and ready to show.

@@ -43,6 +43,8 @@ type Filter struct {
 	context        lineContext
 	// needsUTF8 says that it looks for more than ASCII.
 	needsUTF8 bool
+	// hasPhrase says that it looks for several words in a row, between which a log may have colour codes.
+	hasPhrase bool
 }
 
 // Everything passes every line.
@@ -86,6 +88,7 @@ func Matching(patterns []*match.Pattern) Filter {
 		filter.flags, filter.pattern = "-Fi", strings.Join(literals, "\n")
 	}
 	filter.context = wideContext
+	filter.hasPhrase = strings.ContainsFunc(all, func(char rune) bool { return !unicode.IsLetter(char) && !unicode.IsDigit(char) })
 	return filter
 }
 

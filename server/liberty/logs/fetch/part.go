@@ -9,8 +9,10 @@ import (
 const (
 	// Block is the unit in which dd skips. The scripts have the same number.
 	Block = 16 << 10
-	// SmallFile is the size up to which a file may simply be sent whole, and SmallTotal how much is sent so.
-	SmallFile, SmallTotal = 64 << 10, 256 << 10
+	// SmallFile is the size up to which a file may simply be sent whole.
+	SmallFile = 64 << 10
+	// SmallTotal is the most that is sent so.
+	SmallTotal = 256 << 10
 	// LargeFile is the size from which finding a window costs less than searching the whole file.
 	LargeFile = 4 << 20
 	// CostOfOpening is how many bytes grep reads in the time it takes to open a file.

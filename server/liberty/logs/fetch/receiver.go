@@ -12,6 +12,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/entry"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/remote"
+	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 const rotatedReason = "it was moved, removed or emptied during the call, as by rotation; ask again"
@@ -228,6 +229,8 @@ func (v *receiver) conclude(reader *partReader) {
 		v.retry(p, func(next *Part) { next.context, next.head = everyLine, nil })
 	case refusal != "":
 		v.giveUp(p, refusal)
+	case p.context != everyLine && v.Filter.hasPhrase && (logline.HasColours(p.head) || logline.HasColours(p.tail)):
+		v.retry(p, func(next *Part) { next.context = everyLine })
 	case reader.isCutOff:
 		v.retry(p, func(next *Part) { next.context++ })
 	default:
