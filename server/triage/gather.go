@@ -23,8 +23,6 @@ const smallFleet = 8
 type examination struct {
 	visit
 	since, now time.Time
-	feeds      shared[feed, feedFacts]
-	systems    shared[string, ibmi.Health]
 }
 
 // gather runs all of a target's checks at once. Each writes only its own part of the facts.
@@ -91,31 +89,26 @@ func (x *examination) gather(ctx context.Context, target Target) *facts {
 
 func (x *examination) gatherRelated(ctx context.Context, target Target, f *facts) {
 	x.eachRelated(ctx, target, func(from feed) {
-		x.check(target.Name, "syslog "+from.source, func() (answer.Coverage, error) {
-			read, coverage, err := x.feeds.get(ctx, from, func(ctx context.Context) (feedFacts, answer.Coverage, error) {
-				return readFeed(ctx, from, x.since, x.now)
-			})
-			x.locked(func() {
-				f.patterns, f.kills = append(f.patterns, read.patterns...), append(f.kills, read.kills...)
-				if err == nil {
-					f.related = including(f.related, "syslog "+from.source)
-				}
-			})
-			return coverage, err
+		read, ok := sharedCheck(ctx, &x.visit, target.Name, "syslog "+from.source, from, func(ctx context.Context) (feedFacts, answer.Coverage, error) {
+			return readFeed(ctx, from, x.since, x.now)
+		})
+		x.locked(func() {
+			f.patterns, f.kills = append(f.patterns, read.patterns...), append(f.kills, read.kills...)
+			if ok {
+				f.related = including(f.related, "syslog "+from.source)
+			}
 		})
 	}, func(system System) {
-		x.check(target.Name, "IBM i "+system.Name, func() (answer.Coverage, error) {
-			health, coverage, err := x.systems.get(ctx, system.Name, func(ctx context.Context) (health ibmi.Health, _ answer.Coverage, err error) {
-				if err = x.useSystem(system); err == nil {
-					health, err = system.System.Health(ctx)
-				}
-				return health, health.Coverage, err
-			})
-			if err == nil {
-				x.locked(func() { f.systems, f.related = append(f.systems, health), including(f.related, "IBM i "+system.Name) })
+		name := "IBM i " + system.Name
+		health, ok := sharedCheck(ctx, &x.visit, target.Name, name, nil, func(ctx context.Context) (health ibmi.Health, _ answer.Coverage, err error) {
+			if err = x.useSystem(system); err == nil {
+				health, err = system.System.Health(ctx)
 			}
-			return coverage, err
+			return health, health.Coverage, err
 		})
+		if ok {
+			x.locked(func() { f.systems, f.related = append(f.systems, health), including(f.related, name) })
+		}
 	})
 	// They came in the order that the checks ended.
 	slices.SortStableFunc(f.patterns, func(a, b signal) int { return strings.Compare(a.root+a.source, b.root+b.source) })

@@ -71,16 +71,9 @@ func (v *visit) relatedFeeds(ctx context.Context, target Target, dependencies []
 		return nil
 	}
 	for _, root := range v.Roots {
-		v.check(target.Name, "syslog root "+root.Name, func() (answer.Coverage, error) {
-			sources, coverage, err := v.listSources(ctx, root)
-			for _, source := range sources {
-				feeds = append(feeds, feedsOf(root, source, target, dependencies)...)
-			}
-			if target.Related != nil {
-				return answer.Whole(), err // What went unread of other sources does not matter here.
-			}
-			return coverage, err
-		})
+		for _, source := range v.listSources(ctx, target, root) {
+			feeds = append(feeds, feedsOf(root, source, target, dependencies)...)
+		}
 	}
 	for _, name := range valueOf(target.Related).SyslogSources {
 		switch {
@@ -97,13 +90,19 @@ func (v *visit) relatedFeeds(ctx context.Context, target Target, dependencies []
 	return feeds[:min(len(feeds), maxRelatedSources)]
 }
 
-func (v *visit) listSources(ctx context.Context, root Root) ([]syslog.SourceHosts, answer.Coverage, error) {
-	return v.sources.get(ctx, root.Name, func(ctx context.Context) ([]syslog.SourceHosts, answer.Coverage, error) {
+func (v *visit) listSources(ctx context.Context, target Target, root Root) []syslog.SourceHosts {
+	byName := target.Related != nil
+	sources, _ := sharedCheck(ctx, v, target.Name, "syslog root "+root.Name, byName, func(ctx context.Context) ([]syslog.SourceHosts, answer.Coverage, error) {
 		if err := v.useRoot(root); err != nil {
 			return nil, answer.Coverage{}, err
 		}
-		return syslog.Roots{root.Tree}.Hosts(ctx)
+		sources, coverage, err := syslog.Roots{root.Tree}.Hosts(ctx)
+		if byName { // What went unread of other sources does not matter then.
+			coverage = answer.Whole()
+		}
+		return sources, coverage, err
 	})
+	return sources
 }
 
 func (v *visit) useRoot(root Root) error {

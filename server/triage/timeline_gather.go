@@ -21,8 +21,6 @@ type chronicle struct {
 	visit
 	moment time.Time
 	window timearg.Window
-	// read holds the sources and systems that some target has had read already.
-	read shared[string, struct{}]
 
 	// The visit's lock guards these.
 	events   []Event
@@ -34,7 +32,7 @@ func (c *chronicle) collect(ctx context.Context, everything bool) {
 	if everything {
 		for _, root := range c.Roots {
 			group.Go(func() {
-				c.once(ctx, "", "syslog root "+root.Name, root.Name, func(ctx context.Context) (answer.Coverage, error) {
+				c.once(ctx, "", "syslog root "+root.Name, "", func(ctx context.Context) (answer.Coverage, error) {
 					if err := c.useRoot(root); err != nil {
 						return answer.Coverage{}, err
 					}
@@ -61,14 +59,11 @@ func (c *chronicle) collect(ctx context.Context, everything bool) {
 	group.Wait()
 }
 
-// once runs a check that several targets may ask for. Which tells apart checks of one name.
-func (c *chronicle) once(ctx context.Context, target, name, which string, run func(context.Context) (answer.Coverage, error)) {
-	c.check(target, name, func() (answer.Coverage, error) {
-		_, coverage, err := c.read.get(ctx, name+"/"+which, func(ctx context.Context) (struct{}, answer.Coverage, error) {
-			coverage, err := run(ctx)
-			return struct{}{}, coverage, err
-		})
-		return coverage, err
+// once is a sharedCheck that adds its events itself.
+func (c *chronicle) once(ctx context.Context, target, name, key string, run func(context.Context) (answer.Coverage, error)) {
+	sharedCheck(ctx, &c.visit, target, name, key, func(ctx context.Context) (struct{}, answer.Coverage, error) {
+		coverage, err := run(ctx)
+		return struct{}{}, coverage, err
 	})
 }
 

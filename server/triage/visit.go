@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
-	"github.com/triage-mcp/triage-mcp/server/syslog"
 )
 
 const (
@@ -22,7 +21,8 @@ const (
 // visit is one call's work on an estate. What several targets need is done once.
 type visit struct {
 	Estate
-	sources shared[string, []syslog.SourceHosts]
+	// shared holds the results of sharedCheck.
+	shared sync.Map
 
 	mu            sync.Mutex
 	gaps          []Gap
@@ -136,22 +136,24 @@ func (v *visit) cover(coverage *answer.Coverage, most, longest int) {
 	}
 }
 
-// shared runs a piece of work once for each key, however many targets ask for it.
-type shared[K comparable, V any] struct{ results sync.Map }
-
-type sharedResult[V any] struct {
-	value    V
-	coverage answer.Coverage
-	err      error
-}
-
-func (s *shared[K, V]) get(ctx context.Context, key K, work func(context.Context) (V, answer.Coverage, error)) (V, answer.Coverage, error) {
-	once, _ := s.results.LoadOrStore(key, sync.OnceValue(func() (r sharedResult[V]) {
+// sharedCheck is a check of syslog or IBM i that several targets may ask for. Its work is done
+// once for each name and key, and each target is told how it fell short.
+func sharedCheck[V any](ctx context.Context, v *visit, target, name string, key any, work func(context.Context) (V, answer.Coverage, error)) (value V, ok bool) {
+	type result struct {
+		value    V
+		coverage answer.Coverage
+		err      error
+	}
+	once, _ := v.shared.LoadOrStore([2]any{name, key}, sync.OnceValue(func() (r result) {
 		ctx, cancel := context.WithTimeout(ctx, relatedTimeout)
 		defer cancel()
 		r.value, r.coverage, r.err = work(ctx)
 		return r
 	}))
-	r := once.(func() sharedResult[V])()
-	return r.value, r.coverage, r.err
+	v.check(target, name, func() (answer.Coverage, error) {
+		r := once.(func() result)()
+		value, ok = r.value, r.err == nil
+		return r.coverage, r.err
+	})
+	return value, ok
 }
