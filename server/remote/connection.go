@@ -48,6 +48,9 @@ func (s *watchedSocket) Read(p []byte) (int, error) {
 	if n > 0 {
 		s.lastRead.Store(int64(time.Since(s.opened)))
 	}
+	if n > 0 && n < len(p) { // Nothing more has come.
+		acknowledgeNow(s.Conn)
+	}
 	return n, err
 }
 

@@ -13,7 +13,8 @@ import (
 )
 
 // BenchmarkLibertyCalls times each warm call on a small server beside the least that
-// OpenSSH's client can do on the same sshd. That takes two round trips.
+// OpenSSH's client can do on the same sshd. That takes two round trips. A first call,
+// with the start of the program and the login, is timed beside a client that logs in too.
 func BenchmarkLibertyCalls(b *testing.B) {
 	h := sshhost.Start(b, sshhost.Options{})
 	database := h.Liberty(libertysim.Options{Name: "database"})
@@ -31,7 +32,16 @@ func BenchmarkLibertyCalls(b *testing.B) {
 		rounds int
 	}{{"loopback", h.Port, 51}, {"40 ms away", h.Relay(roundTrip).Port, 11}} {
 		spec := map[string]any{"port": network.port}
-		p := harness.Stdio(b, "-f", h.ManifestFile(sshhost.Target{Server: orders, Spec: spec}, sshhost.Target{Server: twin, Spec: spec}))
+		manifests := h.ManifestFile(sshhost.Target{Server: orders, Spec: spec}, sshhost.Target{Server: twin, Spec: spec})
+		fresh := h.Fresh(network.port)
+		compare(b, comparison{
+			job: "health_check, a whole `call -f`, " + network.name, referenceName: "fresh ssh true", goal: 1.5, rounds: network.rounds / 2,
+			ours: func(int) {
+				require.NoError(b, harness.Command(b, "call", "-f", manifests, "health_check", "target=orders").Run())
+			},
+			reference: func(int) { require.NoError(b, fresh("true").Run()) },
+		})
+		p := harness.Stdio(b, "-f", manifests)
 		ssh := h.Multiplexed(network.port)
 		for _, tool := range []string{"read_config", "compare_config", "health_check", "check_resources", "check_connectivity"} {
 			args := harness.Args{"target": "orders"}
