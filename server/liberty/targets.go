@@ -16,7 +16,7 @@ import (
 // This file says what a probe's target is, and which a caller may name.
 
 var (
-	hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]{0,252}$`)
+	hostName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_.-]*$`)
 	// On these ports, a connection starts with a TLS handshake.
 	tlsPorts = []int{443, 465, 636, 993, 995, 3269, 5671, 7286, 8443, 9443, 9471, 9476}
 )
@@ -29,7 +29,7 @@ func parseTarget(target string) (d Dependency, ok bool) {
 	d.Host, d.Port = strings.ToLower(host), int(port)
 	d.TLS = d.TLS || slices.Contains(tlsPorts, d.Port)
 	address, err := netip.ParseAddr(host)
-	return d, port > 0 && port < 1<<16 && (hostName.MatchString(d.Host) || err == nil && (address.Zone() == "" || address.IsLinkLocalUnicast()))
+	return d, port > 0 && port < 1<<16 && (len(d.Host) <= 253 && hostName.MatchString(d.Host) || err == nil && (address.Zone() == "" || address.IsLinkLocalUnicast()))
 }
 
 // Cloud metadata services outside the link-local ranges.

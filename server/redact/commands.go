@@ -14,6 +14,12 @@ type client struct {
 	flags []string
 	// joinedOnly says that the flag alone asks for the password instead.
 	joinedOnly bool
+	// neverJoined is for a program whose long options have one dash.
+	neverJoined bool
+	// afterUser is for SQL that is also English. The flags count only after the word "user".
+	afterUser bool
+	// wraps says that another command follows the secret, with flags of its own.
+	wraps bool
 	// logins are flags that take user:password or user%password.
 	logins []string
 	// operand says that any argument may be user/password.
@@ -25,7 +31,7 @@ type client struct {
 var clients = []client{
 	{program: "mysql", flags: []string{"-p"}, joinedOnly: true},
 	{program: "mariadb", flags: []string{"-p"}, joinedOnly: true},
-	{program: "sshpass", flags: []string{"-p"}},
+	{program: "sshpass", flags: []string{"-p"}, wraps: true},
 	{program: "mongo", flags: []string{"-p"}},
 	{program: "cqlsh", flags: []string{"-p"}},
 	{program: "useradd", flags: []string{"-p"}},
@@ -49,8 +55,9 @@ var clients = []client{
 	{program: "zip -", flags: []string{"-P"}},
 	{program: "snmpwalk", flags: []string{"-c", "-A", "-X"}},
 	{program: "snmpget", flags: []string{"-c", "-A", "-X"}},
-	{program: "openssl", flags: []string{"-k", "-K"}},
-	{program: "connect to ", flags: []string{"using", "USING"}},
+	{program: "openssl", flags: []string{"-k", "-K"}, neverJoined: true},
+	{program: "connect to ", flags: []string{"using", "USING"}, afterUser: true},
+	{program: "attach to ", flags: []string{"using", "USING"}, afterUser: true},
 	{program: "identified with", flags: []string{"by", "BY", "as", "AS"}},
 	{program: "set password for", flags: []string{"="}},
 	{program: "keytool", flags: []string{"-new"}},
@@ -94,9 +101,9 @@ func (f *finder) client(at int, program string) {
 			last.end = start + len(strings.TrimRight(text[start:last.end], ",]"))
 		}
 		word := text[last.start:last.end]
-		// "connect to" is also English, where no user comes first.
-		if hasUser = hasUser || strings.EqualFold(word, "user"); (hasUser || program != "connect to ") && f.clientArgument(c, previous, last) && program == "sshpass" {
-			break // The rest belongs to ssh, whose -p is a port.
+		hasUser = hasUser || strings.EqualFold(word, "user")
+		if (hasUser || !c.afterUser) && f.clientArgument(c, previous, last) && c.wraps {
+			break
 		}
 		wantsLast = wantsLast || slices.ContainsFunc(c.last, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
 		previous = word
@@ -161,8 +168,7 @@ func (f *finder) clientArgument(c *client, previous string, s span) bool {
 			f.mask(span{s.start + len(flag) + 1, s.end})
 			return true
 		}
-		// The long options of openssl have one dash.
-		if len(flag) == 2 && flag[0] == '-' && len(word) > 2 && strings.HasPrefix(word, flag) && c.program != "openssl" && word != "-password" && word != "-port" {
+		if len(flag) == 2 && flag[0] == '-' && len(word) > 2 && strings.HasPrefix(word, flag) && !c.neverJoined && word != "-password" && word != "-port" {
 			f.mask(span{s.start + 2, s.end})
 			return true
 		}

@@ -32,57 +32,72 @@ func (f *finder) keyLinesAbove(end int) {
 // A key that is logged a line at a time has no BEGIN line to give it away. Text masks the full
 // lines too, but not a short last line, which outside a log could be any identifier.
 func KeyLine(message string) int {
-	s := finalBase64(message)
-	if word := message[s.start:s.end]; isFullKeyLine(word) || skipBack(message, s.start, isBlank) == 0 && isLastKeyLine(word) {
-		return s.start
+	line := message[:skipBack(message, len(message), isSpace)]
+	if start := skip(line, 0, isBlank); isLastKeyLine(line[start:]) {
+		return start
 	}
-	return -1
+	return fullKeyLine(line)
 }
 
 // strayKeyLines masks the lines of a key that has neither its BEGIN nor its END line.
 func (f *finder) strayKeyLines() {
-	// column is where the key starts in the line above, if that was a full line.
-	for start, end, column := 0, 0, -1; start < len(f.text); start = end + 1 {
-		end = lineEnd(f.text, start)
-		line := f.text[start:end]
-		s := finalBase64(line)
-		word, before := line[s.start:s.end], line[:s.start]
-		full := isFullKeyLine(word)
-		// Liberty logs each line of standard output and standard error as an entry, of level O or R.
-		printed := strings.HasSuffix(before, "  O ") || strings.HasSuffix(before, "  R ")
-		alonePadded := len(word) == len(f.text) && len(word) >= 16 && strings.HasSuffix(word, "=")
-		if full || s.start == column || (printed || alonePadded) && isLastKeyLine(word) {
-			if column < 0 && strings.Contains(f.text[max(0, start-lookAround/4):start], "-----BEGIN ") {
-				// The label says whether it is private.
-				end = lineEnd(f.text, start+indexOrEnd(f.text[start:], "-----END"))
-				continue
-			}
-			f.mask(span{start + s.start, start + s.end})
+	text := f.text
+	if len(text) >= 16 && strings.HasSuffix(text, "=") && isLastKeyLine(text) {
+		f.mask(span{0, len(text)})
+	}
+	// above is where the key starts in the line above, if that was a full line.
+	for start, end, above := 0, 0, -1; start < len(text); start = end + 1 {
+		end = lineEnd(text, start)
+		line := text[start:max(start, skipBack(text, end, func(c byte) bool { return isBlank(c) || c == '\r' }))]
+		full := fullKeyLine(line)
+		switch printed := printedText(line); {
+		case full >= 0 && above < 0 && strings.Contains(text[max(0, start-lookAround/4):start], "-----BEGIN "):
+			// The label says whether it is private.
+			end = lineEnd(text, start+indexOrEnd(text[start:], "-----END"))
+			continue
+		case full >= 0:
+			f.mask(span{start + full, start + len(line)})
+		case above >= 0 && above < len(line) && isBase64Word(line[above:]):
+			f.mask(span{start + above, start + len(line)})
+		case isLastKeyLine(printed):
+			f.mask(span{start + len(line) - len(printed), start + len(line)})
 		}
-		if column = -1; full {
-			column = s.start
-		}
+		above = full
 	}
 }
 
-// finalBase64 returns a line's last word if all of it is in base64's alphabet, or else an empty span.
-func finalBase64(line string) span {
-	end := skipBack(line, len(line), isSpace)
-	start := skipBack(line, skipBack(line, end, func(c byte) bool { return c == '=' }), func(c byte) bool { return c != '=' && isBase64(c) })
-	if !isSpace(byteAt(line, start-1)) {
-		start = end
+// printedText returns the text of an entry in which Liberty logs a line of standard output or standard error.
+func printedText(line string) string {
+	if strings.HasPrefix(line, "[") {
+		start := strings.LastIndexByte(line, ' ') + 1
+		if strings.HasSuffix(line[:start], "  O ") || strings.HasSuffix(line[:start], "  R ") {
+			return line[start:]
+		}
 	}
-	return span{start, end}
+	return ""
 }
 
 const pemWidth, openSSHWidth, mimeWidth = 64, 70, 76
 
-func isFullKeyLine(word string) bool {
-	return (len(word) == pemWidth || len(word) == openSSHWidth || len(word) == mimeWidth) && looksEncoded(word)
+// fullKeyLine returns the offset of a line's last word if that could be a full line of a key, or else -1.
+func fullKeyLine(line string) int {
+	if len(line) < pemWidth || strings.IndexByte(line[len(line)-pemWidth:], ' ') >= 0 { // As in nearly every line.
+		return -1
+	}
+	for _, width := range [...]int{pemWidth, openSSHWidth, mimeWidth} {
+		if start := len(line) - width; start >= 0 && isSpace(byteAt(line, start-1)) && isBase64Word(line[start:]) && looksEncoded(line[start:]) {
+			return start
+		}
+	}
+	return -1
 }
 
 func isLastKeyLine(word string) bool {
-	return len(word) >= 4 && len(word) < mimeWidth && len(word)%2 == 0 && looksEncoded(word)
+	return len(word) >= 4 && len(word) < mimeWidth && len(word)%2 == 0 && isBase64Word(word) && looksEncoded(word)
+}
+
+func isBase64Word(word string) bool {
+	return skip(word, 0, isBase64) == len(word) && !strings.Contains(strings.TrimRight(word, "="), "=")
 }
 
 // looksEncoded tells base64 from a number or a digest, which have one case, and from

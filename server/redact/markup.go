@@ -191,6 +191,11 @@ func (f *finder) pair(name span, k kind) bool {
 	if !strings.ContainsAny(text[labelEnd:start], "=:>") || !nameFields.has(text[label:labelEnd]) {
 		return false
 	}
+	if strings.HasSuffix(text[:label], "form-data; ") { // The value follows a blank line.
+		start := pastLineBreak(text, pastLineBreak(text, name.end+len(quoteAt(text, name.end))))
+		f.take(span{start, endOfLine(text, start)})
+		return true
+	}
 	from := max(f.pairedTo, label-lookAround)
 	f.pairedTo = name.end
 	if from > label {

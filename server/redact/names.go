@@ -67,10 +67,9 @@ func classify(name string) kind {
 		return credential
 	}
 	k, previous := plain, ""
-	isSwitch := strings.EqualFold(name, "pass") // As in a test's result.
 	for word, rest := nextWord(name); word != ""; word, rest = nextWord(rest) {
 		switch own := classifyWord(word, previous); {
-		case own == password && isSwitch:
+		case own == password && namesSwitch(name[:len(name)-len(rest)]):
 			k = passwordSwitch
 		case own != plain:
 			k = own
@@ -85,13 +84,25 @@ func classify(name string) kind {
 		default:
 			k = doubtful
 		}
-		isSwitch = (isSwitch || switchWords.has(word)) && !strings.HasPrefix(rest, ".")
 		previous = word
 	}
 	return k
 }
 
+// namesSwitch reports whether a name that ends in a password's word has a verb in its last part, or is a test's result.
+func namesSwitch(name string) bool {
+	for word, rest := nextWord(name[strings.LastIndexByte(name, '.')+1:]); rest != ""; word, rest = nextWord(rest) {
+		if switchWords.has(word) {
+			return true
+		}
+	}
+	return strings.EqualFold(name, "pass")
+}
+
 func classifyWord(word, previous string) kind {
+	if hasSuffixFold(word, "key") {
+		return classifyKey(word[:len(word)-len("key")], previous)
+	}
 	for _, ending := range passwordEndings {
 		if hasSuffixFold(word, ending) && !notPasswords.has(word) {
 			return password
@@ -107,8 +118,6 @@ func classifyWord(word, previous string) kind {
 		return password
 	case pins.has(word):
 		return pin
-	case hasSuffixFold(word, "key"):
-		return classifyKey(word[:len(word)-len("key")], previous)
 	case strings.EqualFold(word, "authorization"), strings.EqualFold(word, "header") && strings.EqualFold(previous, "authorization"):
 		return authorization
 	case strings.EqualFold(word, "cookie"):
@@ -129,12 +138,12 @@ func classifyKey(qualifier, previous string) kind {
 		qualifier = previous
 	}
 	switch {
+	case qualifier == "" || publicKeys.has(qualifier):
+		return plain
 	case inlineKeys.has(qualifier):
 		return credential
 	case keyQualifiers.has(qualifier):
 		return keyMaterial
-	case qualifier == "" || publicKeys.has(qualifier):
-		return plain
 	}
 	return doubtful
 }

@@ -7,6 +7,7 @@ package redact
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 )
@@ -19,11 +20,24 @@ const maxPasses = 8
 
 // Text redacts a log entry, a command line or an error. Text without a secret
 // is returned as it is, with no allocation, and redacting twice changes nothing.
-func Text(text string) string {
+func Text(text string) string { return redact(text, nil) }
+
+var colourCode = regexp.MustCompile(`(?:\x1b|#033|\\u001[bB])\[[0-9;]*m`)
+
+func redact(text string, known *knownValues) string {
 	// A mask can change how its neighbours read, as when it swallows a stray quote.
 	for range maxPasses {
 		f := finder{text: text}
 		f.scan()
+		f.maskKnown(known)
+		// A terminal's colour codes can part a name from its value. A text that hides a secret so loses them.
+		if f.coloured {
+			plain := finder{text: colourCode.ReplaceAllString(text, "")}
+			plain.scan()
+			if plain.maskKnown(known); len(plain.spans) > 0 {
+				f = plain
+			}
+		}
 		masked := f.apply()
 		if masked == text {
 			break
@@ -44,6 +58,8 @@ type finder struct {
 	xml bool
 	// learning also collects values that are only a ${reference}.
 	learning bool
+	// coloured says that the text has a terminal's colour codes.
+	coloured bool
 	// Rules skip what has been dealt with already.
 	maskedTo, namedTo, commandTo, pairedTo, pemTo int
 	// read counts the bytes that rules have read, some of them more than once.

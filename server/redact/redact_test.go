@@ -55,8 +55,12 @@ var (
 		`CREATE USER u IDENTIFIED WITH caching_sha2 BY '«x»'`, `SET PASSWORD FOR u = '«x»'`, `username u password 0 «hunter22»`, `snmp-server community «x» RO`,
 		`securityUtility encode --encoding=aes --key=«k» «x»`, `keytool -storepasswd -new «x» -keystore k`, `rabbitmqctl add_user u «x»`, `rman target sys/«x»@db`,
 		`argc=3 a0="mysql" a1="-uroot" a2="-p«x»"`, `a0="tool" a1="--password" a2="«x»" a3="y"`, `[keytool, -storepass, «x», -list]`, `["sshpass", "-p", "«x»", "ssh"]`, `[mysql, -p«x», db]`,
+		`Using API key «9f8e7d6c5b4a39281707» for t`, `api key: «9f8e7d6c5b4a»`, `the secret is «Kx9fT2mQ7vLpZ3aB8w»`, `deleted secret default-token-x7k2p`, `for key PK_ORDERS_2027_0001`,
+		`Password for user u: «hunter22»`, `DB_PASSWORD is set to «hunter22»`, `Failed password for user123 from h1`, `db2 attach to N user u using «x»`,
+		`Failed to obtain token: 401 Unauthorized`, `could not refresh credentials: Read timed out`, `failed to log in with secret: «plain» again`, `cannot use password: «plain» again`,
+		"a:\n  password: «|»\n«    one»\n«    two»\n  user: u", "password: «|#012  x»#012user: u", "form-data; name=\"password\"\r\n\r\n«a b»\r\n--x",
 		`proctitle=«6D7973716C002D7078»`, `proctitle=6C73002D6C`, `Could not get token: connection refused`, `unexpected token: where near line 1`,
-		"x O «" + strings.Repeat("aB3+", 16) + "»\nx O «abcd»\nx O done", "SystemOut   O «q8Zr3LmN0pXs»", "SystemOut   O AppSrv01", "q8Zr3LmN0pXs",
+		"x O «" + strings.Repeat("aB3+", 16) + "»\nx O «abcd»\nx O done", "[x] SystemOut   O «q8Zr3LmN0pXs»", "[x] SystemOut   O AppSrv01", "q8Zr3LmN0pXs",
 		"-----BEGIN CERTIFICATE-----\n" + strings.Repeat(strings.Repeat("aB3+", 16)+"\n", 9) + "aB==\n-----END CERTIFICATE-----",
 	}
 
@@ -101,6 +105,15 @@ func file(name, content string) string {
 func TestText(t *testing.T) {
 	for _, c := range textCases {
 		assert.Equal(t, masked(c), redact.Text(unmark.Replace(c)))
+	}
+}
+
+func TestColourCodesHideNoSecret(t *testing.T) {
+	for _, escape := range []string{"\x1b", "#033", `\u001B`} {
+		colour := strings.NewReplacer("^", escape)
+		assert.Equal(t, masked("INFO password=«» user=u"), redact.Text(colour.Replace("^[32mINFO^[0m ^[36mpassword^[0m=^[1;2mx^[m user=u")))
+		clean := colour.Replace("^[32mINFO^[0m started")
+		assert.Equal(t, clean, redact.Text(clean))
 	}
 }
 

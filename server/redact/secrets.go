@@ -179,15 +179,7 @@ func spellings(value string) []string {
 }
 
 // Text is the package's Text, and also masks the learnt secrets where they appear without a name.
-func (s *Secrets) Text(text string) string {
-	f := finder{text: text}
-	f.scan()
-	f.maskKnown(s.knowledge().values)
-	if len(f.spans) == 0 {
-		return text
-	}
-	return Text(f.apply())
-}
+func (s *Secrets) Text(text string) string { return redact(text, s.knowledge().values) }
 
 // File redacts a configuration file. Name is its path, as for Learn.
 func (s *Secrets) File(name, content string) string {

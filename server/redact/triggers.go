@@ -1,6 +1,9 @@
 package redact
 
-import "strings"
+import (
+	"encoding/binary"
+	"strings"
+)
 
 // rule says how to read the text around a trigger.
 type rule uint8
@@ -18,6 +21,7 @@ const (
 	clientRule
 	pipeRule
 	hexCommandRule
+	colourRule
 )
 
 // trigger is a word of three bytes or more, matched in any case unless its rule is tokenRule.
@@ -54,6 +58,7 @@ func init() {
 	add(argumentRule, "identified by ", "snmp-server community ", "enable secret 0 ", "enable secret ")
 	add(hexCommandRule, "proctitle=", " cmd=")
 	add(pipeRule, "| chpasswd", "|chpasswd", "| passwd", "|passwd", "| sudo ", "|sudo ", "| kinit", "| docker login")
+	add(colourRule, "\x1b[0", "\x1b[1", "\x1b[2", "\x1b[3", "\x1b[9", "#033[", `\u001b[`)
 	add(tokenRule, tokenPrefixes...)
 	for _, c := range clients {
 		add(clientRule, c.program)
@@ -77,8 +82,7 @@ func hashAt(text string, at int) uint32 {
 // Nearly all the time spent on clean text is spent here, six offsets to one load.
 func nextCandidate(text string, at int) int {
 	for ; at+8 <= len(text); at += 6 {
-		b := text[at : at+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 | uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
+		w := binary.LittleEndian.Uint64([]byte(text[at : at+8]))
 		if bucketOf[hash(uint32(w))]|bucketOf[hash(uint32(w>>8))]|bucketOf[hash(uint32(w>>16))]|
 			bucketOf[hash(uint32(w>>24))]|bucketOf[hash(uint32(w>>32))]|bucketOf[hash(uint32(w>>40))] != 0 {
 			break
@@ -96,6 +100,9 @@ func triggerAt(text string, at int) *trigger {
 	bucket := buckets[bucketOf[hashAt(text, at)]]
 	for i := range bucket {
 		t := &bucket[i]
+		if last := len(t.word) - 1; byteAt(text, at+last)|0x20 != t.word[last]|0x20 {
+			continue // Most fail here, at less cost.
+		}
 		if t.rule == tokenRule && strings.HasPrefix(text[at:], t.word) || t.rule != tokenRule && hasPrefixFold(text[at:], t.word) {
 			return t
 		}
@@ -131,6 +138,8 @@ func (f *finder) follow(t *trigger, at int) {
 		f.client(at, t.word)
 	case pipeRule:
 		f.piped(at)
+	case colourRule:
+		f.coloured = true
 	case hexCommandRule:
 		f.hexCommand(after)
 	}

@@ -204,6 +204,38 @@ func (f *finder) dumpedFields(name span, end int) int {
 	return end
 }
 
+var yamlBlockStarts = words("| |- > >-")
+
+// indentedLines returns the end of a YAML block: the lines from an offset that are indented further than a name.
+func (f *finder) indentedLines(name span, end int) int {
+	text := f.text
+	indent := name.start - skipBack(text, name.start, isBlank)
+	if byteAt(text, name.start-indent-1) != '\n' && !strings.HasSuffix(text[:name.start-indent], syslogNewline) {
+		indent = 0
+	}
+	for next := pastLineBreak(text, end); next > end && skip(text, next, isBlank)-next > indent; next = pastLineBreak(text, end) {
+		end = endOfLine(text, next)
+	}
+	return end
+}
+
+// pastLineBreak passes over one line break, as it is or as syslog writes it.
+func pastLineBreak(text string, at int) int {
+	for _, lineBreak := range [...]string{"\n", "\r\n", syslogNewline, "#015" + syslogNewline} {
+		if strings.HasPrefix(text[at:], lineBreak) {
+			return at + len(lineBreak)
+		}
+	}
+	return at
+}
+
+func endOfLine(text string, at int) int {
+	for at < len(text) && pastLineBreak(text, at) == at {
+		at++
+	}
+	return at
+}
+
 // ownsLine reports whether the text before a name shows a listing with one setting to a line.
 func ownsLine(before string, fromStart bool) bool {
 	before = strings.TrimRight(before, " \t")

@@ -17,7 +17,8 @@ date '+%Y-%m-%dT%H:%M:%S%z %Z .%N'
 // zoneScript prints the places that may name the host's zone.
 const zoneScript = `
 section zone
-echo "${TZ#:}"; readlink /etc/localtime; cat /etc/timezone
+echo "${TZ#:}"; readlink /etc/localtime
+[ -r /etc/timezone ] && read -r zone </etc/timezone; echo "$zone"
 section zoneinfo
 cat /etc/localtime
 `
