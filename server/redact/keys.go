@@ -116,8 +116,11 @@ func looksEncoded(word string) bool {
 			digitsInside++
 		}
 	}
-	if strings.HasSuffix(word, "==") {
+	switch {
+	case strings.HasSuffix(word, "=="):
 		return small+capital > 0
+	case strings.HasPrefix(word, "/") && strings.Count(word, "/") > 4: // A path, perhaps in capitals.
+		return false
 	}
 	return small > 0 && capital > 0 && (10*inRuns < 6*(small+capital) || digitsInside > len(word)/32)
 }

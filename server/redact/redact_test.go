@@ -188,7 +188,7 @@ func TestKeyLine(t *testing.T) {
 	for _, line := range []string{"Ag==", "x9Q=", "Zr3L", " q8Zr3LmN\r"} {
 		assert.GreaterOrEqual(t, redact.KeyLine(line), 0, line)
 	}
-	for _, line := range []string{"", "Done", "OK", "====", "message=", "SQLException", "AppSrv01", "CWWKE0001I", "20260304", "4bf92f35", "/opt/IBM/WebSphere", "request q8Zr3LmN"} {
+	for _, line := range []string{"", "Done", "OK", "====", "message=", "SQLException", "AppSrv01", "CWWKE0001I", "20260304", "4bf92f35", "/opt/IBM/WebSphere", "/QIBM/ProdData/OS400/JVM/V11", "request q8Zr3LmN"} {
 		assert.Equal(t, -1, redact.KeyLine(line), line)
 	}
 }
