@@ -26,10 +26,11 @@ func FromSQL(declared *catalog.SQLTool) *Tool {
 		tool.Timeout = timeout + timeoutSlack
 	}
 	tool.Run = func(ctx context.Context, call *Call, arguments json.RawMessage) (Output, error) {
+		// Only a failure can tell of the source, so only a failure pays for a second access review.
 		source := sqlSource(declared.Source)
-		source.Hidden = !call.mayUseSource(ctx, source.Name)
+		source.Name, source.Hidden = "", func() bool { return !call.mayUseSource(context.WithoutCancel(ctx), declared.Source.Name) }
 		if err := call.use(declared.Source); err != nil {
-			if source.Hidden {
+			if source.Hidden() {
 				err = errors.New(hiddenSourceProblem.Message)
 			}
 			return Output(sqltool.Failure(tool.Name, err)), nil

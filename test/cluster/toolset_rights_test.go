@@ -26,7 +26,7 @@ func testToolSetHidesItsSource(t *testing.T, n *Namespace) {
 	server := n.Serve()
 	narrow := n.Caller(server, "narrow", Use("toolsets"))
 	Await(t, narrow, "well", nil, "first-order")
-	for tool, told := range map[string]string{"well": "hidden-well", "rejected": system.Host, "broken": "hidden-absent", "orphan": "hidden-missing", "list_targets": "hidden-absent"} {
+	for tool, told := range map[string]string{"well": "first-order", "rejected": system.Host, "broken": "hidden-absent", "orphan": "hidden-missing", "list_targets": "hidden-absent"} {
 		full, err := server.Try(tool, nil)
 		require.NoError(t, err)
 		assert.Contains(t, full.Text+string(full.Structured), told, "the privileged caller is told")

@@ -37,12 +37,9 @@ type metadata struct {
 
 func (c *call) metadata() metadata {
 	m := metadata{
-		ToolName: c.Name, RowCount: len(c.result.Rows), ExecutionTime: time.Since(c.started).Milliseconds(),
+		ToolName: c.Name, Source: c.source.Name, RowCount: len(c.result.Rows), ExecutionTime: time.Since(c.started).Milliseconds(),
 		Columns: c.result.Columns, ParameterMode: "none", ParameterCount: len(c.statement.Parameters),
 		SQLStatement: c.statement.SQL, Parameters: c.given, Coverage: c.Coverage,
-	}
-	if !c.source.Hidden {
-		m.Source = c.source.Name
 	}
 	if m.Columns == nil {
 		m.Columns = []mapepire.Column{}

@@ -16,12 +16,13 @@ import (
 
 // Source is where a tool runs. Whether the tool may run there was settled when the catalog was built.
 type Source struct {
+	// Name goes into the answer, unless it is empty.
 	Name   string
 	System *ibmi.System
 	// AllowedRoutines may be called by ad hoc SQL, beyond those known to be harmless.
 	AllowedRoutines []string
-	// Hidden keeps the source's name, address and sign-on out of the answer.
-	Hidden bool
+	// Hidden, if set, is asked after a failure whether to keep the system's address and sign-on out of it.
+	Hidden func() bool
 }
 
 // call is one run of a tool, from its arguments to its rows.
@@ -129,7 +130,7 @@ func (c *call) takeStatement() error {
 // query keeps the rows that came before a failure, and says that they are not all.
 func (c *call) query(ctx context.Context) (err error) {
 	c.result, err = c.source.System.Query(ctx, c.access, c.statement)
-	if c.source.Hidden {
+	if err != nil && c.source.Hidden != nil && c.source.Hidden() {
 		err = c.withoutSource(err)
 	}
 	if err != nil && c.result != nil && len(c.result.Rows) > 0 && !c.Writes {
