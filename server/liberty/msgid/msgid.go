@@ -69,8 +69,11 @@ func Is(word string) bool {
 
 // isMQ recognises the IDs of the MQ classes for JMS, which have no severity.
 func isMQ(word string) bool {
+	if !strings.HasPrefix(word, "JMS") && !strings.HasPrefix(word, "MQJCA") && !strings.HasPrefix(word, "MQJMS") {
+		return false
+	}
 	number := strings.TrimLeft(word, "ABCDEFGHIJKLMNOPQRSTUVWXYZ")
-	return len(number) == 4 && isDigit(number[3]) && (strings.HasPrefix(word, "JMS") || strings.HasPrefix(word, "MQJCA") || strings.HasPrefix(word, "MQJMS"))
+	return len(number) == 4 && isDigit(number[3])
 }
 
 // IsProblem reports whether an ID is a warning or an error.

@@ -70,11 +70,10 @@ func (k *sink) Take(r *entry.Record) fetch.Verdict {
 		sample.Context = k.neighbours.Keep(r, lines, ContextBytes)
 	}
 	for _, key := range keys {
-		own := sample
 		if patterns != nil {
-			own.CauseLine = LineWith(r.Redacted(), key.Shape)
+			sample.CauseLine = LineWith(r.Redacted(), key.Shape)
 		}
-		k.count(key, &own, m.Wrapper, 1)
+		k.count(key, sample, m.Wrapper, 1)
 	}
 	return fetch.Wanted
 }
@@ -88,18 +87,18 @@ func LineWith(text, part string) string {
 	return keptLine(line)
 }
 
-func (k *sink) count(key Key, s *Sample, wrapper string, count int) {
-	k.include(s.Time)
-	g := k.tallies[sideOf(k.census.Window, s.Time)].groupFor(key, count)
+func (k *sink) count(key Key, sample Sample, wrapper string, count int) {
+	k.include(sample.Time)
+	g := k.tallies[sideOf(k.census.Window, sample.Time)].groupFor(key, count)
 	if g == nil {
 		return
 	}
-	if len(g.Latest) == 0 {
+	s := g.nextSample()
+	*s = sample
+	g.Count += count
+	if g.First == nil {
 		g.First, g.Wrapper, g.Files = s, wrapper, []string{s.File}
-	} else if len(g.Latest) == g.kept() {
-		g.Latest = slices.Delete(g.Latest, 0, 1)
 	}
-	g.Count, g.Latest = g.Count+count, append(g.Latest, s)
 	if !s.Time.IsZero() && s.Time.Before(g.First.Time) {
 		g.First = s
 	}
@@ -108,6 +107,20 @@ func (k *sink) count(key Key, s *Sample, wrapper string, count int) {
 	} else if at := strings.LastIndex(s.Text, "ffdc_"); key.channel == noticeChannel && at >= 0 {
 		g.IncidentFile = path.Join(path.Dir(s.File), "ffdc", strings.TrimRight(strings.Fields(s.Text[at:])[0], `."`))
 	}
+}
+
+// nextSample adds a place to the latest samples. In a flood, that of the oldest is used again.
+func (g *Group) nextSample() *Sample {
+	var s *Sample
+	if len(g.Latest) == g.kept() {
+		s = g.Latest[0]
+		g.Latest = slices.Delete(g.Latest, 0, 1)
+	}
+	if s == nil || s == g.First {
+		s = &Sample{}
+	}
+	g.Latest = append(g.Latest, s)
+	return s
 }
 
 // notableKeys returns the one key under which an entry counts, or none if it is not notable.

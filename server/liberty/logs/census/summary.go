@@ -26,8 +26,8 @@ func (k *sink) takeSummaryRow(r *entry.Record) {
 	first, last := r.Clock.Time(stamps[0]), r.Clock.Time(stamps[1])
 	key := Key{channel: summaryChannel, Exception: exception, Shape: first.String() + text[stamps[1].End:]}
 	row := strings.Join(fields, " ")
-	sampleAt := func(at time.Time) *Sample {
-		return &Sample{Entry: entry.Entry{Time: at, File: r.File.Path, Line: r.Line, Exception: exception, Text: row}, Opening: row}
+	sampleAt := func(at time.Time) Sample {
+		return Sample{Entry: entry.Entry{Time: at, File: r.File.Path, Line: r.Line, Exception: exception, Text: row}, Opening: row}
 	}
 	if count > 1 {
 		k.count(key, sampleAt(first), "", 1)

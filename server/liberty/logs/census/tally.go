@@ -42,7 +42,7 @@ type Key struct {
 	Shape string
 }
 
-// Sample is an entry that stands for its group. It is never changed.
+// Sample is an entry that stands for its group. It is not changed once its file is counted.
 type Sample struct {
 	entry.Entry
 	// Opening is its first line as written, and CauseLine the one that names the root exception.
