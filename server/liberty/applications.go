@@ -17,7 +17,6 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/remote"
 )
 
-
 const maxApplications = 50
 
 // Application is an application's state, by the last message about it since the launch.

@@ -26,12 +26,10 @@ type derived struct {
 func (s *Server) view(state *survey.State) view {
 	v := view{state, s.lastDerived.Load()}
 	if v.derived == nil || v.from != state.Config {
-		v.derived = &derived{
-			from:         state.Config,
-			shownFiles:   sync.OnceValue(func() []ConfigFile { return v.showFiles() }),
-			effective:    sync.OnceValue(func() []Setting { return v.settings(false) }),
-			dependencies: sync.OnceValue(func() DependencyList { return v.findDependencies(s.config.Dependencies) }),
-		}
+		v.derived = &derived{from: state.Config}
+		v.shownFiles = sync.OnceValue(v.showFiles)
+		v.effective = sync.OnceValue(func() []Setting { return v.settings(false) })
+		v.dependencies = sync.OnceValue(func() DependencyList { return v.findDependencies(s.config.Dependencies) })
 		s.lastDerived.Store(v.derived)
 	}
 	return v

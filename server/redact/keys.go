@@ -46,7 +46,9 @@ func (f *finder) strayKeyLines() {
 		f.mask(span{0, len(text)})
 	}
 	// above is where the key starts in the line above, if that was a full line.
-	for start, end, above := 0, 0, -1; start < len(text); start = end + 1 {
+	above := -1
+	var end int
+	for start := 0; start < len(text); start = end + 1 {
 		end = lineEnd(text, start)
 		line := text[start:max(start, skipBack(text, end, func(c byte) bool { return isBlank(c) || c == '\r' }))]
 		full := fullKeyLine(line)

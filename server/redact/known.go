@@ -1,9 +1,6 @@
 package redact
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // shortestBare is the shortest secret that is looked for without its name. A shorter
 // one would match by chance, and the masks would then spell it out.
@@ -47,6 +44,9 @@ func (f *finder) maskKnown(known *knownValues) {
 	text := f.text
 	for at := stride - 1; at+gramSize <= len(text); at += stride {
 		if hash := gramHash(text[at : at+gramSize]); known.grams[hash/64]&(1<<(hash%64)) != 0 {
+			if f.exhausted(at - stride + 1) {
+				return
+			}
 			for back := range stride {
 				f.maskKnownAt(at-back, known.sorted)
 			}
@@ -54,21 +54,32 @@ func (f *finder) maskKnown(known *knownValues) {
 	}
 }
 
-// maskKnownAt narrows the sorted secrets, byte by byte, to those that start at an offset.
-// One made only of letters or only of digits must be a whole word.
+// maskKnownAt masks the longest secret that starts at an offset. That is the one that sorts
+// just before the text there, or else lies within what those two have in common.
 func (f *finder) maskKnownAt(start int, sorted []string) {
-	for end := start + shortestBare; end <= len(f.text); end++ {
-		value := f.text[start:end]
-		i, exact := slices.BinarySearch(sorted, value)
-		if sorted = sorted[i:]; len(sorted) == 0 || !strings.HasPrefix(sorted[0], value) {
+	for rest := f.text[start:]; len(rest) >= shortestBare; {
+		i, exact := slices.BinarySearch(sorted, rest)
+		if !exact {
+			i--
+		}
+		if i < 0 {
 			return
 		}
-		if !exact {
-			continue
+		value, common := sorted[i], 0
+		for common < min(len(value), len(rest)) && value[common] == rest[common] {
+			common++
 		}
-		isWord := skip(value, 0, isLetter) == len(value) || skip(value, 0, isDigit) == len(value)
-		if !isWord || startsWord(f.text, start) && !isAlnum(byteAt(f.text, end)) {
-			f.mask(span{start, end})
+		f.read += common
+		if common == len(value) && f.standsAlone(start, value) {
+			f.mask(span{start, start + common})
+			return
 		}
+		rest = rest[:min(common, len(value)-1)]
 	}
+}
+
+// standsAlone is false for a secret of only letters, or only digits, that is part of a longer word.
+func (f *finder) standsAlone(start int, value string) bool {
+	isWord := skip(value, 0, isLetter) == len(value) || skip(value, 0, isDigit) == len(value)
+	return !isWord || startsWord(f.text, start) && !isAlnum(byteAt(f.text, start+len(value)))
 }

@@ -86,7 +86,7 @@ func indexOrEnd(text, marker string) int {
 
 func trimmed(text string, s span) span {
 	s.start = skip(text[:s.end], s.start, isSpace)
-	s.end = max(s.start, skipBack(text, s.end, isSpace))
+	s.end = s.start + skipBack(text[s.start:], s.end-s.start, isSpace)
 	if inner, ok := strings.CutPrefix(text[s.start:s.end], "<![CDATA["); ok && strings.HasSuffix(inner, "]]>") {
 		return span{s.end - len(inner), s.end - len("]]>")}
 	}

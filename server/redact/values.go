@@ -215,6 +215,7 @@ func (f *finder) indentedLines(name span, end int) int {
 	}
 	for next := pastLineBreak(text, end); next > end && skip(text, next, isBlank)-next > indent; next = pastLineBreak(text, end) {
 		end = endOfLine(text, next)
+		f.read += end - next
 	}
 	return end
 }
