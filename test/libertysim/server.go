@@ -181,14 +181,24 @@ func (s *Server) Start() error {
 		Env:         append([]string{"WLP_USER_DIR=" + s.UserDirectory}, s.Env...),
 		SysProcAttr: &syscall.SysProcAttr{Credential: s.Owner},
 	}
-	if _, err := process.StdinPipe(); err != nil {
-		return err
-	}
-	if err := process.Start(); err != nil {
+	if err := startAndAwait(process); err != nil {
 		return err
 	}
 	s.process = process
 	return s.Write("../.pid/"+s.Name+".pid", fmt.Sprintln(s.PID()))
+}
+
+// startAndAwait returns once the shell takes commands. Until then it is still opening
+// its libraries, and would die of a test that lowers its limits.
+func startAndAwait(shell *exec.Cmd) error {
+	in, inErr := shell.StdinPipe()
+	out, outErr := shell.StdoutPipe()
+	if err := errors.Join(inErr, outErr, shell.Start()); err != nil {
+		return err
+	}
+	_, writeErr := in.Write([]byte("echo\n"))
+	_, readErr := out.Read(make([]byte, 1))
+	return errors.Join(writeErr, readErr)
 }
 
 // PID is the running process's.
