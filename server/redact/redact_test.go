@@ -59,6 +59,7 @@ var (
 		`Password for user u: «hunter22»`, `DB_PASSWORD is set to «hunter22»`, `Failed password for user123 from h1`, `db2 attach to N user u using «x»`,
 		`Failed to obtain token: 401 Unauthorized`, `could not refresh credentials: Read timed out`, `failed to log in with secret: «plain» again`, `cannot use password: «plain» again`,
 		"a:\n  password: «|»\n«    one»\n«    two»\n  user: u", "password: «|#012  x»#012user: u", "form-data; name=\"password\"\r\n\r\n«a b»\r\n--x",
+		`CONNECT scott/«x»@db`, `cannot connect https://u@h/a`, `AUTH PLAIN «AGJvYgBodW50ZXIyMjI=»`, `250-AUTH PLAIN LOGIN`, `ftp> PASS «hunter22»`,
 		`proctitle=«6D7973716C002D7078»`, `proctitle=6C73002D6C`, `Could not get token: connection refused`, `unexpected token: where near line 1`,
 		"x O «" + strings.Repeat("aB3+", 16) + "»\nx O «abcd»\nx O done", "[x] SystemOut   O «q8Zr3LmN0pXs»", "[x] SystemOut   O AppSrv01", "q8Zr3LmN0pXs",
 		"-----BEGIN CERTIFICATE-----\n" + strings.Repeat(strings.Repeat("aB3+", 16)+"\n", 9) + "aB==\n-----END CERTIFICATE-----",

@@ -62,14 +62,14 @@ func (f *finder) encoded(at int) {
 	}
 }
 
-// scheme masks what follows "Bearer" or "Basic", where it is not an ordinary word.
+// scheme masks what follows "Bearer", "Basic" or SMTP's "AUTH PLAIN", where it is not an ordinary word.
 func (f *finder) scheme(at, after int) {
 	if !startsWord(f.text, at) {
 		return
 	}
 	value := f.bare(after)
 	word := f.text[value.start:value.end]
-	if lower(f.text[at+1]) == 'e' && looksGenerated(word, 8) && !startsAssignment(strings.TrimRight(word, "=")) || isBasicLogin(word) {
+	if isBasic := hasPrefixFold(f.text[at:], "basic"); !isBasic && looksGenerated(word, 8) && !startsAssignment(strings.TrimRight(word, "=")) || isBasicLogin(word) {
 		f.take(value)
 	}
 }

@@ -21,7 +21,7 @@ func (f *finder) spaced(name span, k kind) {
 	case !isBlank(next):
 		f.secondArgument(name, k)
 	case byteAt(f.text, name.start-1) == '/':
-	case isPassword && (hasSuffixFold(word, "password") || hasSuffixFold(word, "passphrase") || word == "requirepass"):
+	case isPassword && (hasSuffixFold(word, "password") || hasSuffixFold(word, "passphrase") || word == "requirepass" || word == "PASS"):
 		f.passwordInSentence(name.end)
 	case k == credential || k == doubtful && strings.EqualFold(word, "key"):
 		f.tokenInSentence(name.end)

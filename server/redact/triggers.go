@@ -54,7 +54,7 @@ func init() {
 	add(urlRule, "://", `:\/\/`)
 	add(oracleRule, "thin:", `thin\:`, "oci:", `oci\:`, "oci8:")
 	add(dsnRule, "@tcp(")
-	add(schemeRule, "bearer ", "basic ")
+	add(schemeRule, "bearer ", "basic ", "auth plain ")
 	add(argumentRule, "identified by ", "snmp-server community ", "enable secret 0 ", "enable secret ")
 	add(hexCommandRule, "proctitle=", " cmd=")
 	add(pipeRule, "| chpasswd", "|chpasswd", "| passwd", "|passwd", "| sudo ", "|sudo ", "| kinit", "| docker login")
@@ -63,6 +63,7 @@ func init() {
 	for _, c := range clients {
 		add(clientRule, c.program)
 	}
+	add(oracleRule, "connect ") // After the clients, whose "connect to " comes first.
 	add(nameRule, "pass", "pwd", "psw", "_pw", ".pw", "-pw", "pw=", `pw"`, "psk", "kennwort", "secret", "token", "key", "cred",
 		"authorization", "auth=", `auth"`, "cookie", "sessionid", "session_id", "session-id", "sessid", "sig=", "signature=", "code=", "assertion=", "samlresponse=",
 		"auth.user.info", "wasoidcclient_", "pword", "phrase", "wachtwoord", "senha", "contrasena",

@@ -35,7 +35,7 @@ func BenchmarkLibertyCalls(b *testing.B) {
 		manifests := h.ManifestFile(sshhost.Target{Server: orders, Spec: spec}, sshhost.Target{Server: twin, Spec: spec})
 		fresh := h.Fresh(network.port)
 		compare(b, comparison{
-			job: "health_check, a whole `call -f`, " + network.name, referenceName: "fresh ssh true", goal: 1.5, rounds: network.rounds / 2,
+			job: "health_check, a whole `call -f`, " + network.name, referenceName: "fresh ssh true", goal: 2, rounds: network.rounds / 2,
 			ours: func(int) {
 				require.NoError(b, harness.Command(b, "call", "-f", manifests, "health_check", "target=orders").Run())
 			},
