@@ -7,9 +7,10 @@ package redact
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/triage-mcp/triage-mcp/server/colour"
 )
 
 // Mask stands where a secret was.
@@ -22,8 +23,6 @@ const maxPasses = 8
 // is returned as it is, with no allocation, and redacting twice changes nothing.
 func Text(text string) string { return redact(text, nil) }
 
-var colourCode = regexp.MustCompile(`(?:\x1b|#033|\\u001[bB])\[[0-9;]*m`)
-
 func redact(text string, known *knownValues) string {
 	// A mask can change how its neighbours read, as when it swallows a stray quote.
 	for range maxPasses {
@@ -32,7 +31,7 @@ func redact(text string, known *knownValues) string {
 		f.maskKnown(known)
 		// A terminal's colour codes can part a name from its value. A text that hides a secret so loses them.
 		if f.coloured {
-			plain := finder{text: colourCode.ReplaceAllString(text, "")}
+			plain := finder{text: string(colour.Remove([]byte(text)))}
 			plain.scan()
 			if plain.maskKnown(known); len(plain.spans) > 0 {
 				f = plain

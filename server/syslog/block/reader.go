@@ -18,6 +18,7 @@ import (
 	"github.com/klauspost/compress/zstd"
 	"github.com/ulikunitz/xz"
 
+	"github.com/triage-mcp/triage-mcp/server/colour"
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 	"github.com/triage-mcp/triage-mcp/server/syslog/tree"
 )
@@ -206,7 +207,7 @@ func (r *Reader) Block(n int) (text Text, ok bool) {
 
 // tidy joins the pieces of a pod's lines, and removes colour codes.
 func (r *Reader) tidy(text *Text) {
-	pieces, colours := r.pod && logline.HasPieces(text.Data), logline.HasColours(text.Data)
+	pieces, colours := r.pod && logline.HasPieces(text.Data), colour.In(text.Data)
 	switch {
 	case pieces:
 		var whole bool
@@ -218,7 +219,7 @@ func (r *Reader) tidy(text *Text) {
 		return
 	}
 	if text.Data, text.Tidied = r.tidied, true; colours {
-		text.Data = logline.RemoveColours(text.Data)
+		text.Data = colour.Remove(text.Data)
 	}
 }
 

@@ -3,7 +3,6 @@ package logline
 import (
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"testing"
 	"time"
 
@@ -89,7 +88,6 @@ func splitAndParse(t *testing.T, text []byte) {
 		start = next
 	}
 	JoinPieces(nil, text)
-	require.Equal(t, HasColours(text), len(RemoveColours(slices.Clone(text))) < len(text))
 	require.Less(t, PodBoundary(text), max(len(text), 1))
 }
 

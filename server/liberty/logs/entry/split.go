@@ -4,10 +4,10 @@ import (
 	"bytes"
 	"strings"
 
+	"github.com/triage-mcp/triage-mcp/server/colour"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/liberty/msgid"
 	"github.com/triage-mcp/triage-mcp/server/liberty/stamp"
-	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 const (
@@ -64,8 +64,8 @@ func (s *Splitter) Add(number int, line []byte) {
 	if number == 1 {
 		line = bytes.TrimPrefix(line, []byte("\ufeff"))
 	}
-	if logline.HasColours(line) { // They would hide a stamp, a phrase or a secret's name.
-		line = logline.RemoveColours(line)
+	if colour.In(line) { // They would hide a stamp, a phrase or a secret's name.
+		line = colour.Remove(line)
 	}
 	if s.clock != nil {
 		s.join(number, line)

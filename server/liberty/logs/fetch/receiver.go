@@ -9,10 +9,10 @@ import (
 
 	"github.com/klauspost/compress/gzip"
 
+	"github.com/triage-mcp/triage-mcp/server/colour"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/entry"
 	"github.com/triage-mcp/triage-mcp/server/liberty/logs/logfile"
 	"github.com/triage-mcp/triage-mcp/server/remote"
-	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
 )
 
 const rotatedReason = "it was moved, removed or emptied during the call, as by rotation; ask again"
@@ -229,7 +229,7 @@ func (v *receiver) conclude(reader *partReader) {
 		v.retry(p, func(next *Part) { next.context, next.head = everyLine, nil })
 	case refusal != "":
 		v.giveUp(p, refusal)
-	case p.context != everyLine && v.Filter.hasPhrase && (logline.HasColours(p.head) || logline.HasColours(p.tail)):
+	case p.context != everyLine && v.Filter.hasPhrase && (colour.In(p.head) || colour.In(p.tail)):
 		v.retry(p, func(next *Part) { next.context = everyLine })
 	case reader.isCutOff:
 		v.retry(p, func(next *Part) { next.context++ })

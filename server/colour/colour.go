@@ -1,30 +1,29 @@
-package logline
+// Package colour removes a terminal's colour codes from log text. They would hide a stamp
+// from a parser, a phrase from a search, and the name of a secret from redaction.
+package colour
 
 import "bytes"
-
-// A terminal's colour codes would hide a stamp from the parser, a phrase from a search,
-// and the name of a secret from redaction.
 
 // escapes spell the escape character as a program, rsyslog and JSON write it.
 var escapes = [...]string{"\x1b", "#033", `\u001b`, `\u001B`}
 
-// HasColours reports whether text has a colour code.
-func HasColours(text []byte) bool {
-	start, _ := nextColour(text)
+// In reports whether text has a colour code.
+func In(text []byte) bool {
+	start, _ := next(text)
 	return start >= 0
 }
 
-// RemoveColours removes the colour codes from text, in place.
-func RemoveColours(text []byte) []byte {
+// Remove removes the colour codes from text, in place.
+func Remove(text []byte) []byte {
 	plain := text[:0]
-	for start, end := nextColour(text); start >= 0; start, end = nextColour(text) {
+	for start, end := next(text); start >= 0; start, end = next(text) {
 		plain, text = append(plain, text[:start]...), text[end:]
 	}
 	return append(plain, text...)
 }
 
-// nextColour finds the first code, such as ESC[1;31m. Start is -1 if there is none.
-func nextColour(text []byte) (start, end int) {
+// next finds the first code, such as ESC[1;31m. Start is -1 if there is none.
+func next(text []byte) (start, end int) {
 	for {
 		skipped := bytes.IndexByte(text[end:], '[')
 		if skipped < 0 {
@@ -32,7 +31,7 @@ func nextColour(text []byte) (start, end int) {
 		}
 		before := text[:end+skipped]
 		end = len(before) + 1
-		for end < len(text) && (isDigit(text[end]) || text[end] == ';') {
+		for end < len(text) && ('0' <= text[end] && text[end] <= '9' || text[end] == ';') {
 			end++
 		}
 		if end == len(text) || text[end] != 'm' {
