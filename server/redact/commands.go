@@ -10,19 +10,17 @@ import (
 type client struct {
 	// program is the start of its name, so that mysql stands for mysqldump too.
 	program string
-	// flags take the secret as the next argument, or joined to them.
+	// flags take the secret as the next argument, or joined to them, as one that ends in a colon always does.
 	flags []string
 	// joinedOnly says that the flag alone asks for the password instead.
 	joinedOnly bool
 	// neverJoined is for a program whose long options have one dash.
 	neverJoined bool
-	// afterUser is for SQL that is also English. The flags count only after the word "user".
-	afterUser bool
 	// wraps says that another command follows the secret, with flags of its own.
 	wraps bool
 	// logins are flags that take user:password or user%password.
 	logins []string
-	// operand says that any argument may be user/password.
+	// operand says that an argument may be user/password.
 	operand bool
 	// last says that the secret is the last argument, if one of the others starts like one of these.
 	last []string
@@ -56,8 +54,11 @@ var clients = []client{
 	{program: "snmpwalk", flags: []string{"-c", "-A", "-X"}},
 	{program: "snmpget", flags: []string{"-c", "-A", "-X"}},
 	{program: "openssl", flags: []string{"-k", "-K"}, neverJoined: true},
-	{program: "connect to ", flags: []string{"using", "USING"}, afterUser: true},
-	{program: "attach to ", flags: []string{"using", "USING"}, afterUser: true},
+	{program: "psexec", flags: []string{"-p"}, wraps: true},
+	{program: "schtasks", flags: []string{"/p", "/P", "/rp", "/RP"}},
+	{program: "winrs", flags: []string{"/p:", "-p:"}},
+	{program: "xfreerdp", flags: []string{"/p:", "/gp:"}},
+	{program: "wfreerdp", flags: []string{"/p:", "/gp:"}},
 	{program: "identified with", flags: []string{"by", "BY", "as", "AS"}},
 	{program: "set password for", flags: []string{"="}},
 	{program: "keytool", flags: []string{"-new"}},
@@ -88,7 +89,7 @@ func (f *finder) client(at int, program string) {
 	inList := !isBlank(text[end])
 	var previous string
 	var last span
-	wantsLast, hasUser := false, false
+	wantsLast := false
 	for limit := end + len(ahead(text, end)); ; {
 		start := skip(text, end, isBlank)
 		if inList {
@@ -101,8 +102,7 @@ func (f *finder) client(at int, program string) {
 			last.end = start + len(strings.TrimRight(text[start:last.end], ",]"))
 		}
 		word := text[last.start:last.end]
-		hasUser = hasUser || strings.EqualFold(word, "user")
-		if (hasUser || !c.afterUser) && f.clientArgument(c, previous, last) && c.wraps {
+		if f.clientArgument(c, previous, last) && c.wraps {
 			break
 		}
 		wantsLast = wantsLast || slices.ContainsFunc(c.last, func(prefix string) bool { return strings.HasPrefix(word, prefix) })
@@ -160,6 +160,10 @@ func (f *finder) shellWord(start int) (word span, end int) {
 func (f *finder) clientArgument(c *client, previous string, s span) bool {
 	word := f.text[s.start:s.end]
 	for _, flag := range c.flags {
+		if strings.HasSuffix(flag, ":") && hasPrefixFold(word, flag) {
+			f.mask(f.argument(s.start + len(flag)))
+			return true
+		}
 		if previous == flag && !c.joinedOnly && !strings.HasPrefix(word, "-") {
 			f.mask(s)
 			return true
@@ -181,7 +185,7 @@ func (f *finder) clientArgument(c *client, previous string, s span) bool {
 			return true
 		}
 	}
-	if slash := strings.IndexByte(word, '/'); c.operand && slash > 0 && skip(strings.Replace(word, "=", "_", 1), 0, isName) == slash && (!strings.Contains(word[:slash], "=") || hasPrefixFold(word, "userid=")) {
+	if slash := strings.IndexByte(word, '/'); c.operand && slash > 0 && isOracleLogin(previous, word, slash) {
 		if end := strings.LastIndexByte(word, '@'); end > slash {
 			s.end = s.start + end
 		}
@@ -189,6 +193,17 @@ func (f *finder) clientArgument(c *client, previous string, s span) bool {
 		return true
 	}
 	return false
+}
+
+var oracleRoles = words("userid target catalog auxiliary")
+
+// isOracleLogin tells user/password from a path, and from the I/O of "rman failed with an I/O error".
+func isOracleLogin(previous, word string, slash int) bool {
+	if role, _, ok := strings.Cut(word[:slash], "="); ok && oracleRoles.has(role) {
+		return true
+	}
+	followsOption := previous == "" || previous[0] == '-' || strings.Contains(previous, "=") || oracleRoles.has(previous)
+	return skip(word, 0, isName) == slash && (followsOption || strings.Contains(word, "@"))
 }
 
 // piped masks what echo feeds to a program that reads a password.

@@ -2,7 +2,25 @@ package redact
 
 import "strings"
 
-// This file recognises private keys in PEM format, whole or a line at a time.
+// This file recognises private keys in PEM format, whole or a line at a time, and as JSON Web Keys.
+
+// privateMembers are those of a JSON Web Key (RFC 7518).
+var privateMembers = []string{"d", "p", "q", "dp", "dq", "qi", "k"}
+
+// webKeyMember goes by the value's looks, since the key's "kty" may be in another log entry.
+func (f *finder) webKeyMember(name int) {
+	const shortestKey, shortestCurveKey = 22, 43 // 128 and 256 bits.
+	at, _ := f.separator(skip(f.text, name, isLetter))
+	if at == 0 || quoteAt(f.text, at) == "" {
+		return
+	}
+	at += len(quoteAt(f.text, at))
+	value := span{at, skip(f.text, at, func(c byte) bool { return isBase64(c) || c == '-' || c == '_' })}
+	word := f.text[value.start:value.end]
+	if looksEncoded(word) && len(word) >= shortestKey || len(word) >= shortestCurveKey && !strings.Contains(word, "/") {
+		f.take(value)
+	}
+}
 
 // pem masks a private key's body, to the end of the text if it was cut short.
 func (f *finder) pem(at, after int) {
@@ -95,7 +113,12 @@ func fullKeyLine(line string) int {
 }
 
 func isLastKeyLine(word string) bool {
-	return len(word) >= 4 && len(word) < mimeWidth && len(word)%2 == 0 && isBase64Word(word) && looksEncoded(word)
+	return len(word) >= 4 && len(word) < mimeWidth && len(word)%2 == 0 && isBase64Word(word) && looksEncoded(word) && !isTerm(word)
+}
+
+// isTerm knows words whose capitals and digits make them look encoded, such as DB2ConnectionException.
+func isTerm(word string) bool {
+	return strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") || strings.HasSuffix(word, "Failed") || word == "IPv4" || word == "IPv6"
 }
 
 func isBase64Word(word string) bool {

@@ -3,6 +3,7 @@ package redact
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // queryCredentials are secret only as parameters of a URL or a form.
@@ -10,6 +11,30 @@ var queryCredentials = words("key sig signature x-amz-signature x-goog-signature
 
 // spacedKeys, before "key", make a secret's name of two words.
 var spacedKeys = []string{"api ", "secret ", "access ", "private ", "license ", "encryption "}
+
+// foreignPasswords are the words for a password that are no name in ASCII. Only ASCII letters match in either case.
+var foreignPasswords = []string{"contraseña", "contraseÑa", "mot de passe", "lösenord", "hasło", "jelszó", "şifre", "Şifre",
+	"пароль", "Пароль", "ПАРОЛЬ", "密码", "密碼", "パスワード", "비밀번호"}
+
+// wideColon is the colon of Chinese and Japanese.
+const wideColon = "："
+
+// foreignName masks the value after one of foreignPasswords. We do not know that language's
+// prose, so after a colon a word of letters alone counts only if it is in ASCII and ends its line.
+func (f *finder) foreignName(start, end int) {
+	at, separator := f.separator(end)
+	if separator == ':' && quoteAt(f.text, at) == "" {
+		value := f.bare(at)
+		word := strings.TrimRight(f.text[value.start:value.end], ".")
+		isWord := skip(word, 0, func(c byte) bool { return isLetter(c) || c == '\'' || c >= utf8.RuneSelf }) == len(word)
+		if isWord && (skip(word, 0, isLetter) < len(word) || ahead(f.text, value.end) != "") {
+			return
+		}
+	}
+	if separator != 0 {
+		f.assigned(span{start, end}, password, separator, at)
+	}
+}
 
 // named handles a trigger inside a name: it finds the value that the name introduces, if any.
 func (f *finder) named(at int) {
@@ -24,7 +49,7 @@ func (f *finder) named(at int) {
 	} else if byteAt(text, name.start-1) == '\\' && oneOf(text[name.start], "nt") && name.start < at {
 		name.start++
 	}
-	if !oneOf(byteAt(text, name.end), "=: \t\"'\\>]<(&%[,\r\n") {
+	if !oneOf(byteAt(text, name.end), "=: \t\"'\\>]<(&%[,\r\n") && !strings.HasPrefix(text[name.end:], wideColon) {
 		return
 	}
 	if byteAt(text, name.end) == ' ' && f.isFollowedByProse(name) {
@@ -76,8 +101,10 @@ func (f *finder) separator(at int) (value int, separator byte) {
 	if byteAt(text, closed) == ']' && !strings.HasPrefix(text[closed:], "]:") {
 		closed++
 	}
-	if hasPrefixFold(text[closed:], " with value ") { // Liberty's trace of HTTP headers.
-		return closed + len(" with value "), '='
+	for _, phrase := range [...]string{" with value ", ": rejected value "} { // Liberty's trace of HTTP headers, and Spring's validation.
+		if hasPrefixFold(text[closed:], phrase) {
+			return closed + len(phrase), '='
+		}
 	}
 	next := skip(text, closed, isSpace)
 	if strings.HasPrefix(text[next:], `\=`) {
@@ -94,6 +121,8 @@ func (f *finder) separator(at int) (value int, separator byte) {
 		value, separator = next+1, '=' // A quoted name is never prose.
 	case strings.HasPrefix(rest, ":"):
 		value, separator = next+1, ':'
+	case strings.HasPrefix(rest, wideColon):
+		value, separator = next+len(wideColon), ':'
 	default:
 		return 0, 0
 	}
@@ -140,12 +169,20 @@ func (f *finder) unquotedValue(name span, k kind, separator byte, at int) span {
 	switch word := text[value.start:value.end]; {
 	case separator == ':' && f.startsSentence(name, k, value), strings.EqualFold(text[name.start:name.end], "pass") && len(word) < 3:
 		return span{}
+	case strings.HasPrefix(text[name.end:], `": `) && endsURL(text, name.start): // As in Post "https://host/token": EOF.
+		return span{}
 	case separator == ':' && yamlBlockStarts.has(word):
 		value.end = f.indentedLines(name, value.end)
 	case k.hides(word) && k != doubtful && word != "" && !onlyReferences(word):
 		value.end = f.dumpedFields(name, f.withBlanks(name, value))
 	}
 	return value
+}
+
+// endsURL reports whether the name at an offset is the last element of a URL's path.
+func endsURL(text string, name int) bool {
+	before := text[max(0, name-lookAround/4):name]
+	return strings.HasSuffix(before, "/") && strings.Contains(before[strings.LastIndexAny(before, `" `)+1:], "://")
 }
 
 // separatorsAfter returns what can end a setting, going by what ended the one before.

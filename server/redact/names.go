@@ -27,7 +27,7 @@ const (
 
 var (
 	passwordEndings = []string{"password", "passwords", "passwd", "passphrase", "passcode", "pwd", "pswd", "psw", "pword", "pass",
-		"passwort", "kennwort", "wachtwoord", "senha", "contrasena"}
+		"passwort", "kennwort", "wachtwoord", "senha", "contrasena", "passord", "salasana", "losenord", "adgangskode"}
 	credentialEndings = []string{"secret", "token", "credential", "credentials", "creds", "jsessionid", "sessid"}
 	notPasswords      = words("bypass compass overpass surpass trespass encompass nopasswd askpass oldpwd chpasswd htpasswd sshpass gpasswd")
 	shortPasswords    = words("pw psk rootpw bindpw dbpw adminpw userpw")
@@ -49,13 +49,14 @@ var (
 		through exception error authentication changed reset status state`)
 	accountWords = words("user username login")
 	// absent is how programs log that there is no secret.
-	absent       = words("null nil undefined <null> (null) <none> ?")
+	absent       = words("null nil undefined <null> (null) [null] <none> ?")
 	switchValues = words("true false yes no none")
 	// prose is what follows "password:" in a sentence, or in a PAM or trace setting.
 	prose = words(`a an the is was has have not no for of to in at on and or must cannot can could does did will please password user token
 		invalid incorrect wrong bad expired missing required empty unknown failed failure error denied permission authentication unable unexpected
 		success successful ok changed updated set unset auth session account chauthtok all info fine finer finest debug off
-		too connection timeout timed`)
+		too connection timeout timed given size mismatch malformed signature jwt dial tls x509 oauth2 unauthorized
+		invalid_client invalid_grant invalid_request invalid_scope invalid_token unauthorized_client access_denied`)
 )
 
 // classify reads a name word by word. The last word that says anything decides.
@@ -190,11 +191,14 @@ func isLocation(value string) bool {
 // isDiagnosis recognises an exception's class or a message ID, as in "cannot get a token: java.io.IOException: x".
 func isDiagnosis(word string) bool {
 	word, introduces := strings.CutSuffix(word, ":")
+	if number, ok := strings.CutPrefix(word, "ORA-"); ok {
+		return len(number) == 5 && skip(number, 0, isDigit) == 5
+	}
 	if skip(word, 0, func(c byte) bool { return isAlnum(c) || c == '.' || c == '$' }) < len(word) {
 		return false
 	}
-	if strings.Contains(word, ".") {
-		return strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error")
+	if strings.HasSuffix(word, "Exception") || strings.HasSuffix(word, "Error") && strings.Contains(word, ".") {
+		return true
 	}
 	last := len(word) - 1
 	return introduces && last >= 7 && oneOf(word[last], "IAWEF") && last-skipBack(word, last, isDigit) == 4 && word == strings.ToUpper(word)

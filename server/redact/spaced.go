@@ -105,7 +105,11 @@ func (f *finder) passwordInSentence(nameEnd int) {
 		return
 	}
 	value := f.bare(at)
-	if word := text[value.start:value.end]; looksGenerated(word, 6) && !isLocation(word) && !isDiagnosis(word) && !startsAssignment(text[at:]) && word[0] != '(' {
+	word := text[value.start:value.end]
+	if strings.Contains(word, ".:") { // The IBM i driver's "Password is incorrect.:USER1".
+		return
+	}
+	if looksGenerated(word, 6) && !isLocation(word) && !isDiagnosis(word) && !startsAssignment(text[at:]) && word[0] != '(' {
 		f.take(value)
 	}
 }
@@ -125,8 +129,9 @@ var failures = []string{"failed to ", "could not ", "cannot ", "unable to ", "er
 // startsSentence reports whether the word after a name and a colon is prose, and not the name's value.
 func (f *finder) startsSentence(name span, k kind, value span) bool {
 	text, word := f.text, f.text[value.start:value.end]
-	// A path or a longer name is a message's subject, as in "/etc/passwd: no such file".
-	if byteAt(text, name.start-1) == '/' || k == qualified || strings.HasPrefix(word, "//") || prose.has(strings.TrimRight(word, ".:!)")) || isDiagnosis(word) {
+	// A path or a longer name is a message's subject, as in "/etc/passwd: no such file". But /password:x is a switch of Windows.
+	isSwitch := isSpace(byteAt(text, name.start-2)) && value.start == name.end+1
+	if byteAt(text, name.start-1) == '/' && !isSwitch || k == qualified || strings.HasPrefix(word, "//") || prose.has(strings.TrimRight(word, ".:!)")) || isDiagnosis(word) {
 		return true
 	}
 	// A password can be any word, but in "failed to get a token: Read timed out" no token is so plain.

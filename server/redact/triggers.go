@@ -22,6 +22,10 @@ const (
 	pipeRule
 	hexCommandRule
 	colourRule
+	formRule
+	identifiedRule
+	webKeyRule
+	foreignRule
 )
 
 // trigger is a word of three bytes or more, matched in any case unless its rule is tokenRule.
@@ -55,7 +59,12 @@ func init() {
 	add(oracleRule, "thin:", `thin\:`, "oci:", `oci\:`, "oci8:")
 	add(dsnRule, "@tcp(")
 	add(schemeRule, "bearer ", "basic ", "auth plain ")
-	add(argumentRule, "identified by ", "snmp-server community ", "enable secret 0 ", "enable secret ")
+	add(argumentRule, "masterauth ", "snmp-server community ", "enable secret 0 ", "enable secret ")
+	add(identifiedRule, "identified by ")
+	add(foreignRule, foreignPasswords...)
+	for _, member := range privateMembers {
+		add(webKeyRule, `"`+member+`"`, `"`+member+`\`)
+	}
 	add(hexCommandRule, "proctitle=", " cmd=")
 	add(pipeRule, "| chpasswd", "|chpasswd", "| passwd", "|passwd", "| sudo ", "|sudo ", "| kinit", "| docker login")
 	add(colourRule, "\x1b[0", "\x1b[1", "\x1b[2", "\x1b[3", "\x1b[9", "#033[", `\u001b[`)
@@ -63,10 +72,13 @@ func init() {
 	for _, c := range clients {
 		add(clientRule, c.program)
 	}
-	add(oracleRule, "connect ") // After the clients, whose "connect to " comes first.
+	for _, m := range forms {
+		add(formRule, m.trigger)
+	}
+	add(oracleRule, "connect ") // After the forms, whose "connect to " comes first.
 	add(nameRule, "pass", "pwd", "psw", "_pw", ".pw", "-pw", "pw=", `pw"`, "psk", "kennwort", "secret", "token", "key", "cred",
 		"authorization", "auth=", `auth"`, "cookie", "sessionid", "session_id", "session-id", "sessid", "sig=", "signature=", "code=", "assertion=", "samlresponse=",
-		"auth.user.info", "wasoidcclient_", "pword", "phrase", "wachtwoord", "senha", "contrasena",
+		"auth.user.info", "wasoidcclient_", "pword", "phrase", "wachtwoord", "senha", "contrasena", "salasana", "losenord", "adgangskode",
 		"pin=", "pin:", "pin ", `pin"`, "pin'", `pin\`, "pin>", "pincode", "pin_code", "otp=", "otp:", `otp"`)
 }
 
@@ -139,6 +151,14 @@ func (f *finder) follow(t *trigger, at int) {
 		f.client(at, t.word)
 	case pipeRule:
 		f.piped(at)
+	case formRule:
+		f.form(at, t.word)
+	case identifiedRule:
+		f.identifiedBy(at, after)
+	case webKeyRule:
+		f.webKeyMember(at + 1)
+	case foreignRule:
+		f.foreignName(at, after)
 	case colourRule:
 		f.coloured = true
 	case hexCommandRule:

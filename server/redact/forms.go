@@ -1,0 +1,78 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// form is a command in which only its place shows the secret.
+type form struct {
+	trigger string
+	// pattern matches from the start of the trigger's word. Its one group is the secret.
+	pattern func() *regexp.Regexp
+}
+
+// newForm takes a pattern in which ARG stands for one argument, in quotes or not.
+func newForm(trigger, pattern string) form {
+	pattern = "^" + strings.ReplaceAll(pattern, "ARG", `(?:"[^"]*"|'[^']*'|\S+)`)
+	return form{trigger, sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(pattern) })}
+}
+
+const (
+	db2Login = `(?i)\w+ +to +\S+(?: +in \w+ mode)? +user +ARG +using +(ARG)`
+	// netUse also stands for "net user".
+	netUse = `(?i)\S+ (?:user +ARG|use +(?:\S+ +)?(?:"\\\\[^"]*"|\\\\\S+)(?: +/\w+(?::ARG)?)*) +("[^"]*"|[^\s/&|>]\S*)(?: +[/&|>]| failed|$)`
+)
+
+var forms = []form{
+	newForm("connect to ", db2Login),
+	newForm("attach to ", db2Login),
+	newForm("net use", netUse),
+	newForm("net.exe use", netUse),
+	newForm("-securestring ", `(?i)ConvertTo-SecureString +(?:-(?:String|AsPlainText|Force) +)*("[^"]*"|'[^']*'|[^\s$-]\S*)`),
+	// Redis, as MONITOR shows it, as a trace of the protocol does, and as it is typed. Other protocols
+	// follow AUTH with a mechanism in capitals.
+	newForm(`"auth" "`, `(?i)"auth" (?:"[^"]*" )?("(?:[^"\\]|\\.)*")`),
+	newForm(`auth\r\n$`, `(?i)auth\\r\\n(?:\$\d+\\r\\n[^\\]+\\r\\n)?\$\d+\\r\\n(.+?)(?:\\r\\n|$)`),
+	newForm("auth ", `AUTH (?:[a-z][\w-]* )?([^\s=:]*(?:[a-z][^\s=:]*\d|\d[^\s=:]*[a-z])\S*)$`),
+	// IMAP, whose commands start with a tag such as a001.
+	newForm(" login ", `(?:[A-Za-z]{1,3}\d+|[a.]) LOGIN ARG (ARG)$`),
+}
+
+// notArguments show a sentence, where they stand for the secret or just before it: "lost connection after AUTH from host1".
+var notArguments = words("from for by as to failed failure denied ok success successful succeeded")
+
+func (f *finder) form(at int, trigger string) {
+	start := at
+	if oneOf(trigger[0], " -") { // The trigger is the end of a word, or follows one.
+		from := max(0, at-16)
+		start = from + skipBack(f.text[from:], at-from, isName)
+	}
+	if !startsWord(f.text, start) && trigger[0] != '"' || byteAt(f.text, start-1) == '.' { // As in ASP.NET user.
+		return
+	}
+	line, _, _ := strings.Cut(ahead(f.text, start), syslogNewline)
+	line = strings.TrimSuffix(strings.TrimRight(line, " "), "#015")
+	f.read += len(line)
+	match := forms[slices.IndexFunc(forms, func(m form) bool { return m.trigger == trigger })].pattern().FindStringSubmatchIndex(line)
+	if match == nil {
+		return
+	}
+	before := strings.TrimRight(line[:match[2]], " ")
+	if !notArguments.has(line[match[2]:match[3]]) && !notArguments.has(before[strings.LastIndexByte(before, ' ')+1:]) {
+		f.mask(unquoted(f.text, span{start + match[2], start + match[3]}))
+	}
+}
+
+var sqlVerbs = []string{"create ", "alter ", "grant ", "connect "}
+
+// identifiedBy masks the password of a SQL statement. The words are also English.
+func (f *finder) identifiedBy(at, after int) {
+	value, before := f.argument(after), strings.ToLower(f.text[max(0, at-lookAround/4):at])
+	if f.text[at] == 'I' || value.start > after || looksGenerated(f.text[value.start:value.end], 6) ||
+		slices.ContainsFunc(sqlVerbs, func(verb string) bool { return strings.Contains(before, verb) }) {
+		f.take(value)
+	}
+}
