@@ -102,7 +102,7 @@ func (s *shell) start(ended func()) error {
 }
 
 // send starts the jobs' scripts, each in a subshell. A script's text is sent once and
-// kept as a function, since bash reads its input a byte at a time.
+// kept as a function, which spares the shell reading and parsing it again.
 func (s *shell) send(jobs []*job) error {
 	if len(s.functions) > maxFunctions {
 		clear(s.functions)

@@ -19,17 +19,18 @@ func TestNamingALogDirectoryOpensOnlyWhatIsTheServers(t *testing.T) {
 	sim := h.Liberty(libertysim.Options{})
 	p := serveServers(t, h, sim)
 	for _, c := range []struct {
-		name, directory string
-		hasMessages     bool
-		isOwn           bool
+		name, directory, other string
+		hasMessages            bool
+		isOwn                  bool
 	}{
-		{"one of its own", "moved", true, true},
-		{"one that it never wrote to", "private", false, false},
-		{"another server's", "wlp/usr/servers/billing/logs", true, false},
-		{"one above all the servers", "wlp/usr", true, false},
+		{"one of its own", "moved", "other.log", true, true},
+		{"one that it never wrote to", "private", "other.log", false, false},
+		{"another server's", "wlp/usr/servers/billing/logs", "other.log", true, false},
+		{"one above all the servers", "wlp/usr", "other.log", true, false},
+		{"one whose other file is not named as a log", "output", "orders.json", false, false},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			hostFile(t, h, c.directory+"/other.log", "needle-of-another\n")
+			hostFile(t, h, c.directory+"/"+c.other, "needle-of-another\n")
 			hostFile(t, h, c.directory+"/trace_26.03.04_10.15.02.0.log", "needle-of-liberty\n")
 			if c.hasMessages {
 				hostFile(t, h, c.directory+"/messages.log", "")
@@ -38,7 +39,7 @@ func TestNamingALogDirectoryOpensOnlyWhatIsTheServers(t *testing.T) {
 			require.NoError(t, sim.Write("configDropins/overrides/log.xml", `<server><logging logDirectory="`+directory+`"/></server>`))
 
 			found := p.Call(t, "analyze_logs", harness.Args{"search": []string{"needle"}}).Text
-			named := harness.Args{"log_file": filepath.Join(directory, "other.log")}
+			named := harness.Args{"log_file": filepath.Join(directory, c.other)}
 			assert.Contains(t, found, "needle-of-liberty")
 			if c.isOwn {
 				assert.Contains(t, found, "needle-of-another")

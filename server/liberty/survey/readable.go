@@ -25,7 +25,7 @@ func (v *surveyor) setReadable(state *State) {
 	trace := state.Config.Resolve(state.Config.Root.First("logging").Get("traceFileName").Value)
 	state.logNames = []string{path.Base(d.Messages), path.Base(d.Console), "messages.log", cmp.Or(trace, "trace.log"), "http_access.log"}
 	for _, directory := range d.Logs {
-		if !within(directory, state.readable...) && !v.isCommon(directory, state) && v.holdsLogs(directory, state) {
+		if !Within(directory, state.readable...) && !v.isCommon(directory, state) && v.holdsLogs(directory, state) {
 			state.readable = append(state.readable, directory)
 		}
 	}
@@ -35,8 +35,8 @@ func (v *surveyor) setReadable(state *State) {
 func (v *surveyor) isCommon(directory string, state *State) bool {
 	servers := path.Dir(cmp.Or(v.files.realDirectory(state.Directories.Config), state.Directories.Config))
 	parent := path.Dir(directory)
-	return parent == "/" && !strings.Contains(directory, "log") || parent == "/home" || slices.Contains(systemDirectories, directory) ||
-		within(servers, directory) || within(directory, servers) && !state.Traditional
+	return parent == "/" && !strings.Contains(strings.ToLower(directory), "log") || parent == "/home" || slices.Contains(systemDirectories, directory) ||
+		Within(servers, directory) || Within(directory, servers) && !state.Traditional
 }
 
 // holdsLogs reports whether the server has written its messages or its console's output to a directory.
@@ -56,8 +56,8 @@ func (s *State) MayRead(realPath string) bool {
 // directory that is not the server's alone, only the files that Liberty writes are.
 func (s *State) Owns(realPath string) bool {
 	realPath = path.Clean(realPath)
-	return within(realPath, s.readable...) || slices.ContainsFunc(s.Directories.Logs, func(directory string) bool {
-		return realPath == directory || within(realPath, path.Join(directory, "ffdc")) || path.Dir(realPath) == directory && s.isLogName(path.Base(realPath))
+	return Within(realPath, s.readable...) || slices.ContainsFunc(s.Directories.Logs, func(directory string) bool {
+		return realPath == directory || Within(realPath, path.Join(directory, "ffdc")) || path.Dir(realPath) == directory && s.isLogName(path.Base(realPath))
 	})
 }
 
@@ -69,8 +69,8 @@ func (s *State) isLogName(name string) bool {
 	})
 }
 
-// within reports whether a path is one of the directories, or below one.
-func within(realPath string, directories ...string) bool {
+// Within reports whether a path is one of the directories, or below one.
+func Within(realPath string, directories ...string) bool {
 	return slices.ContainsFunc(directories, func(directory string) bool {
 		rest, ok := strings.CutPrefix(realPath, strings.TrimSuffix(directory, "/"))
 		return ok && (rest == "" || rest[0] == '/')

@@ -90,6 +90,7 @@ func (r *Reader) useReadAhead(parts []*Part) {
 	if ahead == nil {
 		return
 	}
+	r.ahead = nil // The recording is delivered once.
 	defer ahead.cancel()
 	wanted := make(map[string]*Part, len(parts))
 	for _, p := range parts {

@@ -63,7 +63,7 @@ func List(ctx context.Context, server *liberty.Server, dumps bool) (*Listing, er
 func logPlaces(state *survey.State, extra []string) (places []string) {
 	d := state.Directories
 	for _, place := range slices.Concat(d.Logs, extra, declaredLogs(state)) {
-		if place = path.Clean(place); path.IsAbs(place) && place != "/" && !slices.Contains(places, place) && !within(place, places...) {
+		if place = path.Clean(place); path.IsAbs(place) && place != "/" && !survey.Within(place, places...) {
 			places = append(places, place)
 		}
 	}
@@ -80,12 +80,6 @@ func declaredLogs(state *survey.State) []string {
 		}
 	})
 	return files
-}
-
-func within(file string, directories ...string) bool {
-	return slices.ContainsFunc(directories, func(directory string) bool {
-		return strings.HasPrefix(file, directory) && strings.HasPrefix(file[len(directory):], "/")
-	})
 }
 
 // lister builds a Listing from trees.
@@ -156,19 +150,14 @@ func (l *lister) admitTree(t *tree) {
 }
 
 // dropOthersFiles leaves only the server's own in a directory such as /var/log.
+// Any of the rest may be an application's log, whatever its name, so the answer says so.
 func (l *lister) dropOthersFiles(t *tree) {
-	droppedALog := false
-	isOthers := func(realPath string) bool {
-		if l.Owns(realPath) {
-			return false
-		}
-		droppedALog = droppedALog || looksLikeLog(realPath)
-		return true
-	}
+	isOthers := func(realPath string) bool { return !l.Owns(realPath) }
+	listed := len(t.files) + len(t.links) + len(t.denied)
 	t.files = slices.DeleteFunc(t.files, func(file *File) bool { return isOthers(file.RealPath) })
 	t.links = slices.DeleteFunc(t.links, isOthers)
 	maps.DeleteFunc(t.denied, func(realPath string, _ bool) bool { return isOthers(realPath) })
-	if droppedALog {
+	if len(t.files)+len(t.links)+len(t.denied) < listed {
 		l.gap(t.top, "other programs may write here too, so only Liberty's own logs are read; add it to extraDirectories for the rest")
 	}
 }
@@ -178,13 +167,13 @@ func (l *lister) admitFile(t *tree, file *File) {
 	file.Path, file.Unreadable = t.shown(file.RealPath), t.denied[file.RealPath]
 	delete(t.denied, file.RealPath)
 	file.Kind, file.IsCurrent = kindOf(file, d), file.Path == d.Messages || file.Path == d.Console
-	isLog := !t.forDumps && (within(file.RealPath, d.Logs...) || looksLikeLog(file.RealPath) || slices.Contains(l.declared, file.Path))
+	isLog := !t.forDumps && (survey.Within(file.RealPath, d.Logs...) || looksLikeLog(file.RealPath) || slices.Contains(l.declared, file.Path))
 	switch {
 	case l.seen[file.RealPath]:
 	case isLog || file.DumpKind() != "":
 		l.seen[file.RealPath] = true
 		l.Files = append(l.Files, file)
-	case !t.forDumps && file.Kind != Private && (within(file.Path, d.Logs...) || looksLikeLog(file.Path)):
+	case !t.forDumps && file.Kind != Private && (survey.Within(file.Path, d.Logs...) || looksLikeLog(file.Path)):
 		l.gap(file.Path, "it leads out of the log directory, to a file that is not named as a log; end that file's name in .log")
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/liberty/survey"
 )
 
 // Named returns the files that a caller's names stand for, and the gaps in which more may lie.
@@ -27,7 +28,7 @@ func (l *Listing) Named(names []string) (files []*File, gaps []Skipped, err erro
 			chosen[file] = true
 		}
 		for _, gap := range l.Gaps {
-			if isGlob || within(gap.Path, name, inLogs) || matchesName(name, gap.Path) || matchesName(inLogs, gap.Path) {
+			if isGlob || survey.Within(gap.Path, name, inLogs) || matchesName(name, gap.Path) || matchesName(inLogs, gap.Path) {
 				gaps = append(gaps, gap)
 			}
 		}
@@ -37,7 +38,7 @@ func (l *Listing) Named(names []string) (files []*File, gaps []Skipped, err erro
 
 func (l *Listing) matching(name string) (files []*File) {
 	for _, file := range l.Files {
-		if matchesName(name, file.Path) || file.RealPath == name || within(file.Path, name) {
+		if matchesName(name, file.Path) || file.RealPath == name || survey.Within(file.Path, name) {
 			files = append(files, file)
 		}
 	}
@@ -63,7 +64,7 @@ func (l *Listing) noSuchFile(name string) error {
 		full = path.Join(l.Directory(), name)
 	}
 	for _, gap := range l.Gaps {
-		if within(full+"/", gap.Path) {
+		if survey.Within(full, gap.Path) {
 			return fmt.Errorf("%s could not be read: %s", answer.Quote(gap.Path, 300), gap.Reason)
 		}
 	}
