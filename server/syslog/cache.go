@@ -19,7 +19,7 @@ type Cache struct {
 	// roots counts the roots, to give each an ID.
 	roots            atomic.Uint64
 	historyDirectory string
-	// oldFileTime is how long a query spends on old files that it knows nothing of.
+	// oldFileTime is the patience of each scan's backlog.
 	oldFileTime time.Duration
 	// The background work waits while queries run, and a moment after.
 	running, finished, lastActive atomic.Int64

@@ -241,25 +241,66 @@ func TestPodPiecesTooFarApartAreReported(t *testing.T) {
 }
 
 func TestOldFilesAreDeclaredWhileUnread(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), time.Hour)
+	defer cancel()
+	searchFrom := func(roots Roots, from time.Time, patience time.Duration) *Entries {
+		roots[0].cache.oldFileTime = patience
+		found, err := roots.Search(ctx, Filter{Window: timearg.Window{From: from}}, Page{})
+		require.NoError(t, err)
+		return found
+	}
 	// A change time cannot be set back, so the window is set forward.
 	ahead := time.Now().Add(2 * clockError)
-	window := Filter{Window: timearg.Window{From: ahead.Add(-time.Hour)}}
-	content := []byte(timearg.Format(ahead) + " h app p INFO x\n")
+	content := []byte(timearg.Format(ahead.Add(time.Hour)) + " h app p INFO x\n")
 	roots, _ := oneFile(t, "app.log", content)
-	roots[0].cache.oldFileTime = -time.Hour
-	found := search(t, roots, window)
+	found := searchFrom(roots, ahead, 0)
 	assert.False(t, found.Complete)
 	assert.Contains(t, found.Notices[0], "have not been read yet (app.log)")
-	roots[0].cache.oldFileTime = time.Hour
-	found = search(t, roots, window)
+	found = searchFrom(roots, ahead, time.Hour)
 	assert.True(t, found.Complete)
 	assert.Equal(t, 1, found.Total)
 
 	// A file that only claims to be old is read at once.
 	roots, path := oneFile(t, "app.log", content)
-	roots[0].cache.oldFileTime = -time.Hour
 	require.NoError(t, os.Chtimes(path, time.Unix(1e9, 0), time.Unix(1e9, 0)))
-	assert.Equal(t, 1, search(t, roots, Filter{Window: timearg.Window{From: time.Now()}}).Total)
+	assert.Equal(t, 1, searchFrom(roots, time.Now(), 0).Total)
+}
+
+func TestABacklogIsGivenUpOnlyIfItCannotBeReadInTime(t *testing.T) {
+	for files, want := range map[int64]int{20: 20, 30: 2} {
+		start, read := time.Now(), 0
+		b := backlog{patience: 2 * time.Second, deadline: start.Add(25 * time.Second), unread: files}
+		for b.unread > 0 && b.admit(1, start.Add(time.Duration(read)*time.Second)) {
+			read++
+		}
+		assert.Equal(t, want, read, "of %d files that take a second each", files)
+	}
+}
+
+func TestCarriageReturnsAndNoBreakSpacesReadAsACleanFile(t *testing.T) {
+	clean := header + strings.Repeat("long ", 1000) + "first line\n" + strings.Repeat(
+		"2026-08-23T15:00:01Z n1 app java ERR connection refused\n    at Db.open\n\nAug  3 15:00:02 web1 sshd[7]: one more\n", 5000)
+	read := func(name, text, pattern string) *Entries {
+		content := []byte(text)
+		if strings.HasSuffix(name, ".gz") {
+			content = logtree.Gzip(content)
+		}
+		roots, _ := oneFile(t, name, content)
+		return coldAndWarm(t, roots, pattern)
+	}
+	for _, name := range []string{"app.log", "app.log.gz"} {
+		for _, pattern := range []string{"", "connection\u00a0refused"} {
+			want := read(name, clean, pattern)
+			require.GreaterOrEqual(t, want.Total, 5000)
+			for _, text := range []string{strings.ReplaceAll(clean, "\n", "\r"), strings.ReplaceAll(clean, " ", "\u00a0")} {
+				got := read(name, text, pattern)
+				assert.Equal(t, want.Total, got.Total)
+				assert.Equal(t, want.Text(), got.Text())
+				assert.Equal(t, want.Coverage, got.Coverage)
+			}
+		}
+	}
+	assert.Equal(t, 1, read("app.log", header+"10%\r"+header+"done\n", "").Total, "a carriage return within a line does not end it")
 }
 
 func TestUnknownHostOrProgramIsAnError(t *testing.T) {

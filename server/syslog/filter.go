@@ -65,6 +65,7 @@ func compilePattern(name, pattern string) (*match.Pattern, error) {
 		escape, decoded := fmt.Sprintf("#%03o", char), fmt.Sprintf(`\x%02x`, char)
 		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, `\`+escape, decoded), escape, decoded)
 	}
+	pattern = strings.NewReplacer(`\`+logline.NoBreakSpace, `\s`, logline.NoBreakSpace, `\s`).Replace(pattern)
 	return match.Compile(name, pattern)
 }
 

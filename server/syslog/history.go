@@ -59,12 +59,12 @@ func loadHistory(directory string, config Config) *history {
 	return h
 }
 
-// rulesOut reports whether this very version of a file is known to have no line in a window.
-func (h *history) rulesOut(f *tree.File, window block.Times) bool {
+// timesOf returns the range of times in a file, if it is known for this very version.
+func (h *history) timesOf(f *tree.File) (block.Times, bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	known, ok := h.stored.Files[f.Path]
-	return ok && known.Version == f.Version && !known.Overlaps(window)
+	return known.Times, ok && known.Version == f.Version
 }
 
 func (h *history) learn(f *tree.File, times block.Times) {

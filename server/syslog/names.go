@@ -13,7 +13,7 @@ import (
 )
 
 // nameCheckTime bounds the search for a name that is probably misspelt.
-const nameCheckTime = 10 * time.Second
+const nameCheckTime = 3 * time.Second
 
 // SourceHosts is a source and the hosts that its lines name.
 type SourceHosts struct {

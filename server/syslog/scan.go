@@ -24,8 +24,6 @@ const (
 	// comparedPerScan is how much of the files that have grown a query compares with their
 	// summaries in full. The background, which may compare more, catches up on the rest.
 	comparedPerScan, comparedPerWarming = 32 << 20, 1 << 30
-	// clockError is more than a wrong time zone can put a sender's stamps ahead.
-	clockError = 26 * time.Hour
 )
 
 // scan is one pass over some files.
@@ -38,10 +36,9 @@ type scan struct {
 	background bool
 
 	summariseUntil time.Time
-	// oldFilesUntil starts its clock at the first old file, so that each query gets through some.
-	oldFilesUntil func() time.Time
-	textsKept     atomic.Int32
-	compared      atomic.Int64
+	backlog        backlog
+	textsKept      atomic.Int32
+	compared       atomic.Int64
 }
 
 // reading is the state of one file in one scan.
@@ -53,6 +50,8 @@ type reading struct {
 	recent bool
 	// history, if set, is to learn the range of the file's times.
 	history *history
+	// old says that the file is part of the scan's backlog.
+	old bool
 
 	prepare sync.Once
 	index   *block.Index
@@ -76,7 +75,8 @@ func (s *scan) run(ctx context.Context, files []file) {
 	if s.cache().finished.Load() > 0 {
 		s.summariseUntil = time.Now().Add(summariseFor)
 	}
-	s.oldFilesUntil = sync.OnceValue(func() time.Time { return time.Now().Add(s.cache().oldFileTime) })
+	s.backlog.patience = s.cache().oldFileTime
+	s.backlog.deadline, _ = ctx.Deadline()
 	readings := s.plan(files)
 	tasks := s.divide(readings)
 	var next atomic.Int64
@@ -128,10 +128,15 @@ func (s *scan) plan(files []file) (readings []*reading) {
 		r := &reading{file: f, recent: recent, index: index}
 		if !recent && !s.background && s.enough == nil {
 			r.history, r.times = f.source.root.history(), block.Never
+			times, known := r.history.timesOf(f.File)
+			if known && !times.Overlaps(s.times) {
+				continue
+			}
+			if r.old = !known && index == nil && isLongBefore(f, s.times); r.old {
+				s.backlog.unread += f.Size
+			}
 		}
-		if r.history == nil || !r.history.rulesOut(f.File, s.times) {
-			r.origin, readings = f.origin(), append(readings, r)
-		}
+		r.origin, readings = f.origin(), append(readings, r)
 	}
 	slices.SortFunc(readings, func(a, b *reading) int { return cmp.Or(cmp.Compare(b.Modified, a.Modified), b.rank-a.rank) })
 	return readings
@@ -158,13 +163,6 @@ func (s *scan) divide(readings []*reading) (tasks []task) {
 		r.tasksLeft.Add(1)
 	}
 	return tasks
-}
-
-// postpones reports whether to leave an old file for a later query, so that the first one
-// need not wait for weeks of logs. Unlike the time of the last write, a file's change time
-// cannot be set back.
-func (s *scan) postpones(r *reading) bool {
-	return r.history != nil && r.index == nil && max(r.Modified, r.Changed) < s.times.First-int64(clockError) && time.Now().After(s.oldFilesUntil())
 }
 
 func (s *scan) summarises() bool { return s.background || time.Now().Before(s.summariseUntil) }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
@@ -104,7 +105,7 @@ func (w *worker) open(r *reading) bool {
 var errNotCompressed = errors.New("it is not in the format that its name says")
 
 func (w *worker) prepareIndex(r *reading) {
-	if w.postpones(r) {
+	if r.old && !w.backlog.admit(r.Size, time.Now()) {
 		r.note(func(f *findings) { f.postponed = true })
 		return
 	}

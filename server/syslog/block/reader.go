@@ -51,6 +51,8 @@ type Reader struct {
 	// stream is nil for a plain file. A compressed one can only be read forwards.
 	stream io.Reader
 	pod    bool
+	// endsLinesWithCR makes Range return each carriage return as a line feed.
+	endsLinesWithCR bool
 	// err is io.EOF at the end of a stream, or why reading stopped.
 	err      error
 	cutShort bool
@@ -66,8 +68,8 @@ type Reader struct {
 // Open starts on a file, of which it reads size bytes. Close must follow.
 func (r *Reader) Open(file *os.File, size int64) {
 	r.file, r.size, r.stream, r.err, r.cutShort = file, size, nil, nil, false
-	r.buffer, r.bufferOffset = r.buffer[:0], 0
-	const headSize = 64
+	r.buffer, r.bufferOffset, r.endsLinesWithCR = r.buffer[:0], 0, false
+	const headSize = 1 << 10
 	head := r.Range(0, headSize)
 	if open := r.decompressor(head); open != nil {
 		if r.input.Size() == 0 {
@@ -81,6 +83,20 @@ func (r *Reader) Open(file *os.File, size int64) {
 		head = r.Range(0, headSize)
 	}
 	r.pod = logline.IsPodLog(head)
+	if bytes.IndexByte(head, '\n') < 0 {
+		head = r.Range(0, Size/4)
+		if r.endsLinesWithCR = bytes.IndexByte(head, '\n') < 0 && bytes.IndexByte(head, '\r') >= 0; r.endsLinesWithCR {
+			toLineFeeds(r.buffer)
+		}
+	}
+}
+
+func toLineFeeds(text []byte) {
+	for i, c := range text {
+		if c == '\r' {
+			text[i] = '\n'
+		}
+	}
 }
 
 func (r *Reader) decompressor(head []byte) func() (io.Reader, error) {
@@ -143,7 +159,9 @@ func (r *Reader) Range(from, to int64) []byte {
 		} else if count, r.err = r.file.ReadAt(r.buffer[have:want], from+int64(have)); errors.Is(r.err, io.EOF) {
 			r.err = tree.ErrChanged
 		}
-		r.buffer = r.buffer[:have+count]
+		if r.buffer = r.buffer[:have+count]; r.endsLinesWithCR {
+			toLineFeeds(r.buffer[have:])
+		}
 	}
 	return r.buffer[:min(want, len(r.buffer))]
 }
@@ -205,21 +223,19 @@ func (r *Reader) Block(n int) (text Text, ok bool) {
 	return text, true
 }
 
-// tidy joins the pieces of a pod's lines, and removes colour codes.
+// tidy joins the pieces of a pod's lines, removes colour codes, and makes no-break spaces plain.
 func (r *Reader) tidy(text *Text) {
-	pieces, colours := r.pod && logline.HasPieces(text.Data), colour.In(text.Data)
-	switch {
-	case pieces:
+	if r.pod && logline.HasPieces(text.Data) {
 		var whole bool
 		r.tidied, whole = logline.JoinPieces(r.tidied[:0], text.Data)
-		text.Clipped = text.Clipped || text.Sealed && !whole
-	case colours:
-		r.tidied = append(r.tidied[:0], text.Data...)
-	default:
-		return
+		text.Data, text.Tidied, text.Clipped = r.tidied, true, text.Clipped || text.Sealed && !whole
 	}
-	if text.Data, text.Tidied = r.tidied, true; colours {
-		text.Data = colour.Remove(text.Data)
+	if colour.In(text.Data) {
+		r.tidied = colour.Remove(append(r.tidied[:0], text.Data...))
+		text.Data, text.Tidied = r.tidied, true
+	}
+	if space := []byte(logline.NoBreakSpace); bytes.Contains(text.Data, space) {
+		text.Data, text.Tidied = bytes.ReplaceAll(text.Data, space, []byte(" ")), true
 	}
 }
 

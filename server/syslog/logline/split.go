@@ -7,6 +7,9 @@ import (
 
 // A line here is a line of the file and any indented ones after it, such as a stack trace.
 
+// NoBreakSpace is read as a space. A log that was pasted from a page or a mail has it between its fields.
+const NoBreakSpace = "\u00a0"
+
 func isIndent(c byte) bool { return c == ' ' || c == '\t' }
 
 // Next returns the line that starts at an offset, and where the one after it starts.
@@ -61,8 +64,10 @@ func Boundary(text []byte) int {
 	if isHole(text) {
 		return 1
 	}
-	if _, next := Next(text, 0); next < len(text) {
-		return next
+	for _, next := Next(text, 0); next < len(text); _, next = Next(text, next) {
+		if text[next] != NoBreakSpace[0] { // It may be an indent.
+			return next
+		}
 	}
 	return -1
 }
