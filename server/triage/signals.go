@@ -78,10 +78,13 @@ func (f *facts) interpret() {
 	f.suffering, f.sufferingSince = f.findSuffering()
 }
 
+// The IDs of a launch in Liberty and in traditional WebSphere.
+const libertyLaunched, traditionalLaunched = "CWWKE0001I", "WSVR0800I"
+
 func latestRun(log []entry, since time.Time) (r run) {
 	for i := range log {
 		switch e := &log[i]; e.id {
-		case "CWWKE0001I", "WSVR0800I":
+		case libertyLaunched, traditionalLaunched:
 			if i > 0 && r.stop == nil && !e.last.Before(since) && e.last.Sub(log[0].first) > time.Minute {
 				r.crashes = append(r.crashes, *e)
 			}

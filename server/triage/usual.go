@@ -41,7 +41,9 @@ func (f *facts) isOutbreak(s signal) bool {
 	age, perHour := f.age(s), float64(s.inWindow())/f.now.Sub(f.since).Hours()
 	if f.asOldAsLog(s) || s.first.Sub(f.logBegan()) < habit {
 		// A flood pushes its own beginning out of the logs, so their silence about it proves nothing.
-		return age < settled && perHour >= flood
+		// One that began with the log's first launch may just be a healthy server's habit.
+		habitual := len(s.signs) == 0 && f.health.state == good && f.log[0].isLaunch()
+		return age < settled && perHour >= flood && !habitual
 	}
 	return age < settled && perHour >= frequent || age < 24*time.Hour && perHour >= heavy
 }
@@ -63,6 +65,8 @@ func (f *facts) age(s signal) time.Duration { return f.now.Sub(s.first) }
 func (f *facts) asOldAsLog(s signal) bool { return s.first.Sub(f.logBegan()) <= f.age(s)/4 }
 
 func (f *facts) logBegan() time.Time { return f.log[0].first }
+
+func (e entry) isLaunch() bool { return e.id == libertyLaunched || e.id == traditionalLaunched }
 
 // grave is a message of which one is enough for a finding.
 func (s signal) grave() bool { return len(s.signs) > 0 && s.signs[0].least == 0 }

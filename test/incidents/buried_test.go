@@ -82,7 +82,7 @@ func TestOldOutageIsDatedAndTiedToItsKill(t *testing.T) {
 	assert.Contains(t, r.Findings[0].Summary, "4s before")
 }
 
-// These began before the window, and no estate here is healthy for that.
+// These began before the window, which alone makes no estate healthy.
 func TestOldOutages(t *testing.T) {
 	failure := thrown("java.lang.IllegalStateException: no tax table")
 	run(t, []incident{
@@ -103,6 +103,15 @@ func TestOldOutages(t *testing.T) {
 			s.start(30 * hour)
 			s.sysRepeat(4*hour+minute, 0, 30*second, "shop-db", "postgres", "ERR", "could not extend file: No space left on device")
 			s.repeat(4*hour, 0, 30*second, 'E', poolTimeout)
+		}},
+		{"a flood since the first launch, on a failing server", "new_errors", func(s *stage) {
+			s.start(2 * hour)
+			s.unhealthy("orders")
+			s.repeat(2*hour-minute, 0, 4*second, 'E', "%s", failure)
+		}},
+		{"healthy: as noisy as it has been since its first launch", "", func(s *stage) {
+			s.start(2 * hour)
+			s.repeat(2*hour-minute, 0, 4*second, 'E', "%s", failure)
 		}},
 		{"healthy: a scanner has asked for missing pages since noon", "", func(s *stage) {
 			s.start(30 * hour)
