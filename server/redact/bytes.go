@@ -44,6 +44,20 @@ func skip(text string, at int, in func(byte) bool) int {
 	return at
 }
 
+// skipSpaceAndTabs also skips tabs as JSON and rsyslog escape them.
+func skipSpaceAndTabs(text string, at int) int {
+	for {
+		switch at = skip(text, at, isSpace); {
+		case strings.HasPrefix(text[at:], `\t`):
+			at += len(`\t`)
+		case strings.HasPrefix(text[at:], "#011"):
+			at += len("#011")
+		default:
+			return at
+		}
+	}
+}
+
 // skipBack returns where the run of bytes in a class that ends at an offset starts.
 func skipBack(text string, at int, in func(byte) bool) int {
 	for at > 0 && in(text[at-1]) {

@@ -49,7 +49,7 @@ func (f *finder) named(at int) {
 	} else if byteAt(text, name.start-1) == '\\' && oneOf(text[name.start], "nt") && name.start < at {
 		name.start++
 	}
-	if !oneOf(byteAt(text, name.end), "=: \t\"'\\>]<(&%[,\r\n") && !strings.HasPrefix(text[name.end:], wideColon) {
+	if !oneOf(byteAt(text, name.end), "=: \t\"'\\>]<(&%[,#\r\n") && !strings.HasPrefix(text[name.end:], wideColon) {
 		return
 	}
 	if byteAt(text, name.end) == ' ' && f.isFollowedByProse(name) {
@@ -106,7 +106,7 @@ func (f *finder) separator(at int) (value int, separator byte) {
 			return closed + len(phrase), '='
 		}
 	}
-	next := skip(text, closed, isSpace)
+	next := skipSpaceAndTabs(text, closed)
 	if strings.HasPrefix(text[next:], `\=`) {
 		next++
 	}
@@ -126,7 +126,7 @@ func (f *finder) separator(at int) (value int, separator byte) {
 	default:
 		return 0, 0
 	}
-	if quoted := skip(text, value, isSpace); quoteAt(text, quoted) != "" && (f.xml || quoted == skip(text, value, isBlank) || next > closed || closed > at) {
+	if quoted := skipSpaceAndTabs(text, value); quoteAt(text, quoted) != "" && (f.xml || !strings.ContainsAny(text[value:quoted], "\r\n") || next > closed || closed > at) {
 		return quoted, separator
 	}
 	// In "password= user=x" the password is empty.

@@ -24,6 +24,7 @@ var (
 		`jdbc:sqlserver://h;password=«a,b=c&d=e»;x=1`, `/a?password=«a;b=c»&x=1`, "Authorization: «abc»\nAuthorization: failed",
 		"  password = «char[2]»\n«    [0] = a»\n«    [1] = b»\n  user = u",
 		"«" + strings.Repeat("aB3+", 16) + "»", "«" + strings.Repeat("aB3/", 5) + "aB==»", strings.Repeat("ab12", 16),
+		`password\t=«abc»`, `db.password#011#011= «abc»`, `password:#011"«a b»" x`, `see Token#parse and Password#check(x)`,
 		`password= user=x`, `password="" x`, `password=${db.pw}`, `${db.password:«abc»}`,
 		`jdbc:sqlserver://h:1433;password=«{a;b}}c d}»;encrypt=true`, `jdbc:as400://h;user=u;password=«my pass»;naming=sql`,
 		`jdbc:db2://h:50000/DB:user=u@corp;password=«x»;`, `jdbc:mysql://h/db?password=«x1»&ssl=true`, `UID=u;PWD=«/x1»;`,
