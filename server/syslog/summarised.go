@@ -59,7 +59,7 @@ func (w *worker) wantedSpans(r *reading, summary *block.Summary) []block.Span {
 	someHosts, allHosts := someAndAll(summary.Hosts, w.acceptsHost)
 	somePrograms, allPrograms := someAndAll(summary.Programs, w.acceptsProgram)
 	// Countable says that time and severity alone decide which lines match.
-	countable := allHosts && allPrograms && w.pattern == nil && w.exclude == nil
+	countable := allHosts && allPrograms && w.pattern == nil && (w.exclude == nil || !w.exclude.MayOccurIn(summary.Grams))
 	linesWanted := someHosts && somePrograms && (!countable || !w.countsBlock(summary))
 	wanted, unparsed := w.wanted[:0], 0
 	for i := range summary.Spans {

@@ -166,8 +166,9 @@ func BenchmarkSyslog(b *testing.B) {
 	}
 	l.toolRow("stats, 24 h", 0.2, 15, "stats", day)
 	l.toolRow("patterns, 24 h", 10, 5, "patterns", day)
-	l.toolRow("patterns with exclude, 24 h", 10, 3, "patterns", func(round int) harness.Args {
-		return harness.Args{"since": l.since(24 * time.Hour), "exclude": marker(round)}
+	noise := oneOf("timeout", "request", "cache") // Words that nearly every block has, so that no kept count is of use.
+	l.toolRow("patterns less a common word, 24 h", 10, 3, "patterns", func(round int) harness.Args {
+		return harness.Args{"since": l.since(24 * time.Hour), "exclude": noise(round)}
 	})
 	_, peak := l.MemoryMiB(b)
 	recordFigure("syslog: peak memory, 1 GB", peak, 150, "MiB")
