@@ -64,7 +64,7 @@ func TestAStoppingServerHasEachClientDropItsConnection(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()
 	go func() { _ = s.ServeHTTP(ctx, listener, HTTPOptions{Path: "/mcp", Linger: time.Minute}) }()
-	post := func(session, message string) *http.Response {
+	post := func(session, message string) (header http.Header, closes bool) {
 		request, err := http.NewRequest(http.MethodPost, "http://"+listener.Addr().String()+"/mcp", strings.NewReader(`{"jsonrpc":"2.0","id":1,`+message+`}`))
 		require.NoError(t, err)
 		request.Header = http.Header{"Content-Type": {"application/json"}, "Mcp-Session-Id": {session}}
@@ -73,20 +73,24 @@ func TestAStoppingServerHasEachClientDropItsConnection(t *testing.T) {
 		defer response.Body.Close()
 		_, err = io.Copy(io.Discard, response.Body)
 		require.NoError(t, err)
-		return response
+		return response.Header, response.Close
 	}
-	const hello = `"method":"initialize","params":{"protocolVersion":"2025-11-25"}`
+	newSession := func() string {
+		header, _ := post("", `"method":"initialize","params":{"protocolVersion":"2025-11-25"}`)
+		return header.Get("Mcp-Session-Id")
+	}
 	const call = `"method":"tools/call","params":{"name":"list_targets"}`
-	notified := post("", hello).Header.Get("Mcp-Session-Id")
+	notified := newSession()
 	// A notification turns all of a session's later replies into streams.
 	s.Update(builder.Build(catalog.Resources{ToolSets: []*v1alpha1.ToolSet{{ObjectMeta: metav1.ObjectMeta{Name: "new"}}}}))
-	quiet := post("", hello).Header.Get("Mcp-Session-Id")
-	assert.False(t, post(quiet, call).Close)
+	quiet := newSession()
+	_, closes := post(quiet, call)
+	assert.False(t, closes)
 
 	stop()
 	for session, contentType := range map[string]string{quiet: "application/json", notified: "text/event-stream"} {
-		response := post(session, call)
-		assert.Equal(t, contentType, response.Header.Get("Content-Type"))
-		assert.True(t, response.Close, contentType)
+		header, closes := post(session, call)
+		assert.Equal(t, contentType, header.Get("Content-Type"))
+		assert.True(t, closes, contentType)
 	}
 }
