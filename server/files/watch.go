@@ -39,7 +39,7 @@ func Watch(ctx context.Context, paths []string, changed func()) error {
 	return nil
 }
 
-// watcher takes events only as a reason to look again. What counts is whether
+// watcher takes events mostly as a reason to look again. What counts is whether
 // the paths now lead to other files, whichever way those were put there.
 type watcher struct {
 	paths    []string
@@ -53,6 +53,8 @@ type view map[string]fs.FileInfo
 func (w *watcher) run(ctx context.Context, reported view, changed func()) {
 	defer w.notifier.Close()
 	latest, stillSince := reported, time.Now()
+	// written catches an edit that keeps the size, where the file system's clock is coarse.
+	written := false
 	var due <-chan time.Time
 	lookSoon := func() {
 		if due == nil {
@@ -64,10 +66,11 @@ func (w *watcher) run(ctx context.Context, reported view, changed func()) {
 		case <-ctx.Done():
 			return
 		case event := <-w.notifier.Events:
-			// A log that grows beside the manifests is no reason to look.
-			if event.Op != fsnotify.Write || w.watched[event.Name] {
-				lookSoon()
+			if event.Op == fsnotify.Write && !w.watched[event.Name] {
+				continue // A log that grows beside the manifests is no reason to look.
 			}
+			written = written || event.Op == fsnotify.Write
+			lookSoon()
 		case <-w.notifier.Errors:
 			lookSoon() // events were lost
 		case <-due:
@@ -78,11 +81,11 @@ func (w *watcher) run(ctx context.Context, reported view, changed func()) {
 				latest, stillSince = now, time.Now()
 			}
 			switch {
-			case now.equal(reported):
+			case now.equal(reported) && !written:
 			case time.Since(stillSince) < now.patience(reported):
 				lookSoon()
 			default:
-				reported = now
+				reported, written = now, false
 				changed()
 			}
 		}

@@ -87,3 +87,12 @@ func TestWatchWaitsForAnEmptiedFile(t *testing.T) {
 	write(t, file, "")
 	awaitContent(t, seen, "")
 }
+
+func TestWatchSeesAnEditThatKeepsSizeAndTime(t *testing.T) {
+	file, moment := write(t, filepath.Join(t.TempDir(), "a.yaml"), "one"), time.Now().Truncate(time.Second)
+	require.NoError(t, os.Chtimes(file, moment, moment))
+	seen := watchContent(t, file)
+	write(t, file, "two")
+	require.NoError(t, os.Chtimes(file, moment, moment))
+	awaitContent(t, seen, "two")
+}

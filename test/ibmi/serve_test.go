@@ -84,8 +84,8 @@ func TestPacksReload(t *testing.T) {
 
 	require.NoError(t, os.WriteFile(env, []byte("\uFEFF# moved\r\nPACK_PASSWORD=\"pä$s #word\"\r\n"), 0o600))
 	require.NoError(t, os.WriteFile(pack, []byte(smallPack(moved)), 0o600))
-	eventually(t, func() bool { return sim.Connections() == 0 && succeeds(server.Client, "one")() })
-	assert.NotEmpty(t, moved.Statements())
+	eventually(t, func() bool { return succeeds(server.Client, "one")() && len(moved.Statements()) > 0 })
+	eventually(t, func() bool { return sim.Connections() == 0 })
 }
 
 func TestLitesSwitches(t *testing.T) {
