@@ -87,8 +87,8 @@ func (c *Census) recall(p *fetch.Part) bool {
 	if !ok || t.version != p.File.Version {
 		return false
 	}
-	side := sideOf(c.Window, t.earliest)
-	if side != sideOf(c.Window, t.latest) || t.hasUntimed && side != inside {
+	side := sideOf(c.Window, t.Earliest)
+	if side != sideOf(c.Window, t.Latest) || t.hasUntimed && side != inside {
 		return false
 	}
 	c.tallies[side].absorb(&t.tally)

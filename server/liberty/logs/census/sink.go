@@ -28,8 +28,8 @@ type sink struct {
 
 // span is when the entries that were counted lie.
 type span struct {
-	earliest, latest time.Time
-	hasUntimed       bool
+	entry.Span
+	hasUntimed bool
 }
 
 func (s *span) include(at time.Time) {
@@ -37,12 +37,7 @@ func (s *span) include(at time.Time) {
 		s.hasUntimed = true
 		return
 	}
-	if s.earliest.IsZero() || at.Before(s.earliest) {
-		s.earliest = at
-	}
-	if at.After(s.latest) {
-		s.latest = at
-	}
+	s.Include(at)
 }
 
 func (k *sink) Take(r *entry.Record) fetch.Verdict {

@@ -37,8 +37,8 @@ type seeker struct {
 }
 
 type probe struct {
-	offset           int64
-	earliest, latest time.Time
+	offset int64
+	entry.Span
 }
 
 // Narrow cuts large files down to the ranges that hold the window. It is only
@@ -124,23 +124,14 @@ func (k *seeker) learn(texts map[int64][]byte) {
 		found := probe{offset: offset}
 		for line := range bytes.Lines(text[:bytes.LastIndexByte(text, '\n')+1]) {
 			if s, ok := entry.StampOf(line); ok {
-				found.include(clock.Time(s))
+				found.Include(clock.Time(s))
 			}
 		}
-		if !found.latest.IsZero() {
+		if !found.Latest.IsZero() {
 			k.probes = append(k.probes, found)
 		}
 	}
 	slices.SortFunc(k.probes, func(a, b probe) int { return cmp.Compare(a.offset, b.offset) })
-}
-
-func (p *probe) include(at time.Time) {
-	if p.earliest.IsZero() || at.Before(p.earliest) {
-		p.earliest = at
-	}
-	if at.After(p.latest) {
-		p.latest = at
-	}
 }
 
 // plan sets the part's range from the probes so far, and chooses the next ones.
@@ -152,13 +143,13 @@ func (k *seeker) plan() {
 		return
 	}
 	for i := 1; i < len(k.probes); i++ {
-		if k.probes[i].latest.Before(k.probes[i-1].earliest.Add(-Disorder)) {
+		if k.probes[i].Latest.Before(k.probes[i-1].Earliest.Add(-Disorder)) {
 			return // The clock was set back, or the file was put together from several.
 		}
 	}
 	if first := k.probes[0]; onlyHead {
-		k.outside = !to.IsZero() && first.earliest.After(to.Add(Disorder)) && !first.earliest.After(p.File.Modified)
-		if !k.outside && (first.earliest.Before(from) || !to.IsZero() && p.File.Modified.After(to)) {
+		k.outside = !to.IsZero() && first.Earliest.After(to.Add(Disorder)) && !first.Earliest.After(p.File.Modified)
+		if !k.outside && (first.Earliest.Before(from) || !to.IsZero() && p.File.Modified.After(to)) {
 			k.probes, k.wanted = nil, append([]int64{0}, k.fromTheEnd()...)
 		}
 		return
@@ -167,9 +158,9 @@ func (k *seeker) plan() {
 	startsBy, endsFrom := p.File.Size, int64(0)
 	for _, probe := range k.probes {
 		switch {
-		case probe.latest.Before(from.Add(-Disorder)):
+		case probe.Latest.Before(from.Add(-Disorder)):
 			p.From, startsBy, endsFrom = probe.offset, p.File.Size, probe.offset
-		case to.IsZero() || !probe.earliest.After(to.Add(Disorder)):
+		case to.IsZero() || !probe.Earliest.After(to.Add(Disorder)):
 			startsBy, endsFrom, p.To = min(startsBy, probe.offset), probe.offset, 0
 		case p.To == 0:
 			startsBy, p.To = min(startsBy, probe.offset), probe.offset+Block
