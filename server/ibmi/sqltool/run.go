@@ -130,7 +130,7 @@ func (c *call) takeStatement() error {
 // query keeps the rows that came before a failure, and says that they are not all.
 func (c *call) query(ctx context.Context) (err error) {
 	c.result, err = c.source.System.Query(ctx, c.access, c.statement)
-	if err != nil && c.source.Hidden != nil && c.source.Hidden() {
+	if tellsOfSource(err) && c.source.Hidden != nil && c.source.Hidden() {
 		err = c.withoutSource(err)
 	}
 	if err != nil && c.result != nil && len(c.result.Rows) > 0 && !c.Writes {
@@ -140,11 +140,14 @@ func (c *call) query(ctx context.Context) (err error) {
 	return err
 }
 
-// withoutSource lets Db2's verdict on the statement through, and replaces any other failure.
+// tellsOfSource is true of any failure but Db2's verdict on the statement.
+func tellsOfSource(err error) bool {
+	_, unanswered := errors.AsType[*reach.Error](err)
+	return unanswered || errors.Is(err, context.Canceled)
+}
+
+// withoutSource rewords such a failure.
 func (c *call) withoutSource(err error) error {
-	if _, unanswered := errors.AsType[*reach.Error](err); !unanswered && !errors.Is(err, context.Canceled) {
-		return err
-	}
 	message := "the IBM i is unavailable, or its answer was too large; whoever may use the tool's IBMiSource is told why"
 	if errors.Is(err, context.DeadlineExceeded) {
 		message = "timed out; narrow the arguments, or try again"
