@@ -9,6 +9,7 @@ import (
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/syslog/block"
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 // Context returns the lines of the filter's window. When they do not all fit, it keeps
@@ -33,7 +34,7 @@ func (roots Roots) Context(ctx context.Context, at time.Time, filter Filter, pag
 		result.noteUnknownSeverity(&r.criteria)
 		window, centre := r.window(), moment(r.Centre)
 		result.heading = fmt.Sprintf("%d entries from %s between %s and %s (±%.0fs/%.0fs around %s)\n", shown, s.describe(),
-			toSecond(window.From), toSecond(window.To), centre.Sub(window.From).Seconds(), window.To.Sub(centre).Seconds(), toSecond(centre))
+			timearg.FormatSecond(window.From), timearg.FormatSecond(window.To), centre.Sub(window.From).Seconds(), window.To.Sub(centre).Seconds(), timearg.FormatSecond(centre))
 		if shown == 0 {
 			result.heading = "No matching" + result.heading[1:]
 			return result, s.checkNames(ctx, r.criteria, &result.Coverage)

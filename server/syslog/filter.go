@@ -128,12 +128,10 @@ func (f Filter) describe() string {
 func describeWindow(window timearg.Window) string {
 	text := "since the start"
 	if !window.From.IsZero() {
-		text = "since " + toSecond(window.From)
+		text = "since " + timearg.FormatSecond(window.From)
 	}
 	if !window.To.IsZero() {
-		text += " until " + toSecond(window.To)
+		text += " until " + timearg.FormatSecond(window.To)
 	}
 	return text
 }
-
-func toSecond(at time.Time) string { return timearg.Format(at.Truncate(time.Second)) }

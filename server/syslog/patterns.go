@@ -10,6 +10,7 @@ import (
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
 	"github.com/triage-mcp/triage-mcp/server/syslog/logline"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 // Status says how a pattern's rate compares with the earlier window's.
@@ -92,7 +93,7 @@ func (roots Roots) Patterns(ctx context.Context, q PatternsQuery) (*Patterns, er
 		all := windows.judge(s, groups)
 		result.PatternCount = len(all)
 		result.heading = fmt.Sprintf("%d patterns in %d lines from %s, %s; compared with %d lines since %s",
-			len(all), result.Total, s.describe(), describeWindow(r.window()), result.BaselineTotal, toSecond(result.BaselineSince))
+			len(all), result.Total, s.describe(), describeWindow(r.window()), result.BaselineTotal, timearg.FormatSecond(result.BaselineSince))
 		page := all[min(r.Skip, len(all)):]
 		page = page[:min(r.limit, len(page))]
 		if !s.readSamples(ctx, page) {
@@ -193,7 +194,7 @@ func (p *Pattern) appendText(text []byte) []byte {
 		sources += fmt.Sprintf(" and %d more", p.SourceCount-3)
 	}
 	text = fmt.Appendf(text, "\n%s %dx (before: %d) [%s] %s ", strings.ToUpper(string(p.Status)), p.Count, p.BaselineCount, answer.Quote(sources, 300), cmp.Or(p.Severity, "-"))
-	text = fmt.Appendf(appendPrintable(text, p.Template), "\n    %s to %s", toSecond(p.First), toSecond(p.Last))
+	text = fmt.Appendf(appendPrintable(text, p.Template), "\n    %s to %s", timearg.FormatSecond(p.First), timearg.FormatSecond(p.Last))
 	if p.Sample.Message != p.Template {
 		text = append(append(text, ", e.g. "...), answer.Quote(p.Sample.Message, sampleSize+10)...)
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 // Text gives the counts as a table.
@@ -45,7 +46,7 @@ func (r *Stats) writeTable(text *strings.Builder) {
 	}
 	text.WriteString("\nOver time (lines/errors):\n")
 	for _, bucket := range r.Histogram {
-		fmt.Fprintf(text, "%s %d/%d\n", toSecond(bucket.Time), bucket.Lines, bucket.Errors)
+		fmt.Fprintf(text, "%s %d/%d\n", timearg.FormatSecond(bucket.Time), bucket.Lines, bucket.Errors)
 	}
 }
 

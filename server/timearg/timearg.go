@@ -77,3 +77,6 @@ func unit(word string) time.Duration {
 	}
 	return 0
 }
+
+// FormatSecond is Format without the fraction.
+func FormatSecond(at time.Time) string { return Format(at.Truncate(time.Second)) }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/logtemplate"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 // Aside is something that looks like a finding and is not one: it is over, or it is always there.
@@ -46,7 +47,7 @@ func (f *facts) asides(findings []Finding) (over, background []Aside) {
 			background = append(background, aside(DependencyDown, "only a failover address", f.measured("probe of "+d.address(), "%s (%s)", d.detail, d.origin)))
 		}
 		if left := d.certificateExpires.Sub(f.now); left > 0 && left < 14*24*time.Hour {
-			background = append(background, aside(TLSError, "not yet: a certificate expires soon", f.measured("probe of "+d.address(), "certificate valid until %s", seconds(d.certificateExpires))))
+			background = append(background, aside(TLSError, "not yet: a certificate expires soon", f.measured("probe of "+d.address(), "certificate valid until %s", timearg.FormatSecond(d.certificateExpires))))
 		}
 	}
 	signals := slices.Concat(f.signals, f.patterns)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 // Call is a tool call that can be made as it is.
@@ -33,7 +34,7 @@ func (c Call) String() string {
 func (f *facts) call(tool string) Call { return Call{tool, Arguments{Target: f.target}} }
 
 func (f *facts) showMoment(at time.Time) Call {
-	return Call{"timeline", Arguments{Target: f.target, Timestamp: seconds(at)}}
+	return Call{"timeline", Arguments{Target: f.target, Timestamp: timearg.FormatSecond(at)}}
 }
 
 func (f *facts) showSignal(s signal) Call {
@@ -42,16 +43,14 @@ func (f *facts) showSignal(s signal) Call {
 	}
 	// One ID may wrap any exception. The class goes without its package, which the JVM's own notices spell with slashes.
 	if term := cmp.Or(s.latest.exception[strings.LastIndexByte(s.latest.exception, '.')+1:], s.latest.id); term != "" {
-		return Call{"analyze_logs", Arguments{Target: f.target, Search: []string{term}, StartTime: seconds(s.onset)}}
+		return Call{"analyze_logs", Arguments{Target: f.target, Search: []string{term}, StartTime: timearg.FormatSecond(s.onset)}}
 	}
 	return f.showMoment(s.onset)
 }
 
 func (o origin) show(at time.Time) Call {
-	return Call{"syslog_context_tool", Arguments{Root: o.root, Source: o.source, Timestamp: seconds(at)}}
+	return Call{"syslog_context_tool", Arguments{Root: o.root, Source: o.source, Timestamp: timearg.FormatSecond(at)}}
 }
-
-func seconds(at time.Time) string { return at.UTC().Format(time.RFC3339) }
 
 // worthMaking keeps the calls that the caller can make and that have something to show, one for each tool.
 func (f *facts) worthMaking(calls []Call, offers func(tool string) bool) []Call {

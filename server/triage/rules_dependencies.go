@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 func (d dependency) address() string { return net.JoinHostPort(d.host, d.port) }
@@ -71,7 +72,7 @@ func tlsError(f *facts) []Finding {
 		if !d.certificateExpires.IsZero() && d.certificateExpires.Before(f.now) {
 			return f.echoed(Finding{
 				Summary: fmt.Sprintf("The certificate of %s has expired.", d.address()), subject: d.address(),
-				Evidence:  []Evidence{f.measured("probe of "+d.address(), "certificate valid until %s (%s)", seconds(d.certificateExpires), d.origin)},
+				Evidence:  []Evidence{f.measured("probe of "+d.address(), "certificate valid until %s (%s)", timearg.FormatSecond(d.certificateExpires), d.origin)},
 				NextCalls: []Call{f.call("check_connectivity")},
 			}, TLSError)
 		}

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/triage-mcp/triage-mcp/server/answer"
+	"github.com/triage-mcp/triage-mcp/server/timearg"
 )
 
 // maxTargetText bounds the text about a single target, notices included.
@@ -47,7 +48,7 @@ type page struct{ strings.Builder }
 func (p *page) line(format string, args ...any) { fmt.Fprintf(p, format+"\n", args...) }
 
 func (e Evidence) quoted(limit int) string {
-	text := fmt.Sprintf("%s %s: %s", seconds(e.Time), e.Place, inQuotes(e.Text, limit))
+	text := fmt.Sprintf("%s %s: %s", timearg.FormatSecond(e.Time), e.Place, inQuotes(e.Text, limit))
 	if e.Count > 1 {
 		text += fmt.Sprintf(" (%d times)", e.Count)
 	}
@@ -94,7 +95,7 @@ func (r *Report) render(d detail) string {
 }
 
 func (r *Report) headline() string {
-	subject, since := r.Targets[0], seconds(r.Since)
+	subject, since := r.Targets[0], timearg.FormatSecond(r.Since)
 	if len(r.Targets) > 1 {
 		subject = fmt.Sprintf("%d targets, %d of them healthy", len(r.Targets), len(r.Healthy))
 	}

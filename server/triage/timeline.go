@@ -159,7 +159,7 @@ func (t *Timeline) keep(events []Event, moment time.Time) {
 // Text gives an event a line.
 func (t Timeline) Text() string {
 	var p page
-	p.line("%s from %s to %s, in UTC.", plural(len(t.Events), "event"), seconds(t.From), seconds(t.To))
+	p.line("%s from %s to %s, in UTC.", plural(len(t.Events), "event"), timearg.FormatSecond(t.From), timearg.FormatSecond(t.To))
 	for _, event := range t.Events {
 		p.line("%s", event)
 	}
@@ -170,7 +170,7 @@ func (e Event) String() string {
 	const layout = "2006-01-02T15:04:05.000Z"
 	text := strings.TrimSpace(fmt.Sprintf("%s %-9s %s %s", e.Time.Format(layout), e.Kind, e.Source, e.Severity)) + " " + inQuotes(e.Message, maxQuote+10)
 	if e.Count > 1 {
-		text += fmt.Sprintf(" (%d times, until %s)", e.Count, seconds(e.Last))
+		text += fmt.Sprintf(" (%d times, until %s)", e.Count, timearg.FormatSecond(e.Last))
 	}
 	return text
 }

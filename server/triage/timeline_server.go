@@ -73,7 +73,7 @@ func (c *chronicle) readLog(ctx context.Context, target Target, window timearg.W
 		return latest.Coverage, err
 	}
 	// A flood must not hide what came before it.
-	c.cut("Of what %s logged until %s, only warnings, errors, starts and stops are given; narrow the window for the rest.", target.Name, seconds(window.To))
+	c.cut("Of what %s logged until %s, only warnings, errors, starts and stops are given; narrow the window for the rest.", target.Name, timearg.FormatSecond(window.To))
 	digest, err := logs.Notable(ctx, target.Server, window)
 	for _, g := range digest.Groups {
 		switch {
